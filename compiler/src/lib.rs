@@ -1,0 +1,3 @@
+//! Compiles Terraform modules to bytecode and checks their conditions.
+
+pub mod syntax;

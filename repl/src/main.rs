@@ -1,0 +1,3 @@
+//! The `hclvm` binary.
+
+fn main() {}

@@ -1,0 +1,5 @@
+//! Terraform's values, types and functions, and a bytecode VM over them.
+
+pub mod diagnostic;
+pub mod operator;
+pub mod source;
