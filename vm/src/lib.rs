@@ -1,5 +1,6 @@
 //! Terraform's values, types and functions, and a bytecode VM over them.
 
 pub mod diagnostic;
+pub mod number;
 pub mod operator;
 pub mod source;

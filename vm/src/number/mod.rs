@@ -1,0 +1,285 @@
+//! Terraform's numbers: binary floats that each carry their own precision.
+//!
+//! A literal has 512 bits, a length 64 and the result of `pow` 53. There is a negative zero and there are
+//! infinities, but no NaN. Small integers and short decimals are held inline; that never changes a result.
+
+mod arithmetic;
+mod digits;
+mod float;
+mod parse;
+mod print;
+#[cfg(test)]
+mod tests;
+
+use std::borrow::Cow;
+use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
+
+use triomphe::Arc;
+
+pub use arithmetic::NumberError;
+use float::{Float, Magnitude};
+pub use print::Notation;
+
+/// The precision of a number written in source or converted from a string.
+const LITERAL_PRECISION: u16 = 512;
+/// The precision of a length or an index.
+const COUNT_PRECISION: u16 = 64;
+/// The most decimal places of an inline decimal.
+const MAX_SCALE: u8 = 18;
+
+/// A number, exactly as Terraform holds it.
+#[derive(Clone)]
+pub struct Number(Form);
+
+#[derive(Clone)]
+enum Form {
+    /// An integer that fits its precision. Zero is positive.
+    Int {
+        value: i64,
+        precision: u16,
+    },
+    /// The 512-bit rounding of `digits / 10^scale`. The scale is not zero, nor is the last digit.
+    Dec {
+        digits: i64,
+        scale: u8,
+    },
+    Big(Arc<Float>),
+}
+
+const _: () = assert!(size_of::<Number>() == 16 && size_of::<Option<Number>>() == 16);
+
+impl Number {
+    /// An integer as if written in source, with 512 bits of precision.
+    pub const fn literal(value: i64) -> Self {
+        Self(Form::Int { value, precision: LITERAL_PRECISION })
+    }
+
+    /// A float with 53 bits of precision, or `None` for a NaN.
+    pub fn from_f64(value: f64) -> Option<Self> {
+        (!value.is_nan()).then(|| Self::from_float(Float::from_f64(value)))
+    }
+
+    /// Positive or negative infinity.
+    pub fn infinity(negative: bool) -> Self {
+        Self::from_float(Float { negative, precision: LITERAL_PRECISION.into(), magnitude: Magnitude::Infinite })
+    }
+
+    /// The inline form of an integer, if `precision` holds every integer up to it.
+    #[inline]
+    fn small(value: i64, precision: u16) -> Option<Self> {
+        (precision >= 64 || value.unsigned_abs() >> precision == 0).then_some(Self(Form::Int { value, precision }))
+    }
+
+    /// The 512-bit rounding of `digits / 10^scale`, for a scale of at most [`MAX_SCALE`].
+    #[inline]
+    fn decimal(mut digits: i64, mut scale: u8) -> Self {
+        while scale > 0 && digits % 10 == 0 {
+            (digits, scale) = (digits / 10, scale - 1);
+        }
+        if scale == 0 { Self::literal(digits) } else { Self(Form::Dec { digits, scale }) }
+    }
+
+    fn from_float(float: Float) -> Self {
+        let integer = float.to_i64().filter(|&value| value != 0 || !float.negative);
+        let small = integer.and_then(|value| Self::small(value, float.precision.try_into().ok()?));
+        small.unwrap_or_else(|| Self(Form::Big(Arc::new(float))))
+    }
+
+    fn to_float(&self) -> Cow<'_, Float> {
+        match self.0 {
+            Form::Int { value, precision } => {
+                Cow::Owned(Float::new(value < 0, value.unsigned_abs().into(), 0, precision.into()))
+            }
+            Form::Dec { digits, scale } => {
+                let (dividend, divisor) = (digits.unsigned_abs().into(), 5u64.pow(scale.into()).into());
+                let exponent = -i64::from(scale);
+                Cow::Owned(Float::quotient(digits < 0, &dividend, &divisor, exponent, LITERAL_PRECISION.into()))
+            }
+            Form::Big(ref float) => Cow::Borrowed(float),
+        }
+    }
+
+    /// The digits and scale of an inline number.
+    #[inline]
+    fn as_decimal(&self) -> Option<(i64, u8)> {
+        match self.0 {
+            Form::Int { value, .. } => Some((value, 0)),
+            Form::Dec { digits, scale } => Some((digits, scale)),
+            Form::Big(_) => None,
+        }
+    }
+
+    /// The value of an integer that is held inline: the test for fast paths. See [`Self::to_i64`] for any integer.
+    #[inline]
+    pub fn as_small(&self) -> Option<i64> {
+        match self.0 {
+            Form::Int { value, .. } => Some(value),
+            _ => None,
+        }
+    }
+
+    /// The value, if it is exactly an integer in range.
+    #[inline]
+    pub fn to_i64(&self) -> Option<i64> {
+        match &self.0 {
+            Form::Int { value, .. } => Some(*value),
+            Form::Dec { .. } => None,
+            Form::Big(float) => float.to_i64(),
+        }
+    }
+
+    /// The nearest `f64`, which is infinite if the number is too large.
+    pub fn to_f64(&self) -> f64 {
+        match self.0 {
+            Form::Int { value, .. } => value as f64,
+            Form::Dec { digits, scale } if digits.unsigned_abs() >> f64::MANTISSA_DIGITS == 0 => {
+                digits as f64 / power_of_ten(scale) as f64
+            }
+            _ => self.to_float().to_f64(),
+        }
+    }
+
+    /// Whether the number is finite and whole.
+    pub fn is_integer(&self) -> bool {
+        match &self.0 {
+            Form::Int { .. } => true,
+            Form::Dec { .. } => false,
+            Form::Big(float) => float.is_integer(),
+        }
+    }
+
+    /// Whether the number is one of the two infinities.
+    pub fn is_infinite(&self) -> bool {
+        matches!(&self.0, Form::Big(float) if matches!(float.magnitude, Magnitude::Infinite))
+    }
+
+    /// Whether the number is below zero, which `-0` is not.
+    pub fn is_negative(&self) -> bool {
+        self.has_minus_sign() && !self.is_zero()
+    }
+
+    /// Whether the number is `0` or `-0`.
+    pub fn is_zero(&self) -> bool {
+        self.to_i64() == Some(0)
+    }
+
+    /// Whether the number is below zero or is `-0`.
+    pub fn has_minus_sign(&self) -> bool {
+        match &self.0 {
+            Form::Int { value: digits, .. } | Form::Dec { digits, .. } => *digits < 0,
+            Form::Big(float) => float.negative,
+        }
+    }
+
+    /// Orders by exact value, as `<` and `>` do. `<=` and `>=` also hold when [`Self::equals`] does.
+    #[inline]
+    pub fn compare(&self, other: &Self) -> Ordering {
+        match (self.as_small(), other.as_small()) {
+            (Some(left), Some(right)) => left.cmp(&right),
+            _ => self.compare_fractions(other),
+        }
+    }
+
+    fn compare_fractions(&self, other: &Self) -> Ordering {
+        match (self.as_decimal(), other.as_decimal()) {
+            // Distinct decimals lie much further apart than rounding to 512 bits moves them.
+            (Some((a, x)), Some((b, y))) => {
+                (i128::from(a) * i128::from(power_of_ten(y))).cmp(&(i128::from(b) * i128::from(power_of_ten(x))))
+            }
+            _ => self.compare_roughly(other).unwrap_or_else(|| self.to_float().compare(&other.to_float())),
+        }
+    }
+
+    /// The order of two numbers that are too far apart for any rounding or printing to bring them together.
+    fn compare_roughly(&self, other: &Self) -> Option<Ordering> {
+        let (left, right) = (self.estimate(), other.estimate());
+        let margin = (left.abs() + right.abs()) * 1e-14 + 1e-280;
+        ((left - right).abs() > margin).then(|| left.total_cmp(&right))
+    }
+
+    /// The value to about 15 digits, without allocating.
+    fn estimate(&self) -> f64 {
+        match &self.0 {
+            Form::Int { value, .. } => *value as f64,
+            Form::Dec { digits, scale } => *digits as f64 / power_of_ten(*scale) as f64,
+            Form::Big(float) => float.estimate(),
+        }
+    }
+
+    /// Terraform's `==`: integers are equal by value, and fractions when they print alike.
+    ///
+    /// So `pow(10, -1) == 0.1`, although `pow(10, -1) > 0.1`.
+    #[inline]
+    pub fn equals(&self, other: &Self) -> bool {
+        match (self.as_decimal(), other.as_decimal()) {
+            (Some(left), Some(right)) => left == right,
+            _ => self.equals_big(other),
+        }
+    }
+
+    fn equals_big(&self, other: &Self) -> bool {
+        if self.compare_roughly(other).is_some() {
+            return false;
+        }
+        let (left, right) = (self.to_float(), other.to_float());
+        let is_same_value = left.compare(&right).is_eq();
+        if !self.is_fraction() || !other.is_fraction() {
+            return is_same_value;
+        }
+        (is_same_value && left.precision == right.precision)
+            || (left.negative == right.negative && self.shortest_digits() == other.shortest_digits())
+    }
+
+    fn is_fraction(&self) -> bool {
+        !self.is_integer() && !self.is_infinite()
+    }
+
+    /// Feeds a hasher so that numbers for which [`Self::equals`] holds hash alike.
+    #[inline]
+    pub fn hash_value(&self, state: &mut impl Hasher) {
+        match self.to_i64() {
+            Some(value) => state.write_i64(value),
+            None if self.is_fraction() => (self.has_minus_sign(), self.shortest_digits()).hash(state),
+            None => {
+                if let Magnitude::Finite(mantissa, exponent) = &self.to_float().magnitude {
+                    (mantissa, exponent).hash(state);
+                }
+            }
+        }
+    }
+}
+
+/// Ten to a power of at most [`MAX_SCALE`].
+#[inline]
+fn power_of_ten(power: u8) -> i64 {
+    const POWERS: [i64; MAX_SCALE as usize + 1] = {
+        let mut powers = [1; MAX_SCALE as usize + 1];
+        let mut index = 1;
+        while index < powers.len() {
+            powers[index] = powers[index - 1] * 10;
+            index += 1;
+        }
+        powers
+    };
+    POWERS[usize::from(power)]
+}
+
+/// An integer with 64 bits of precision, as `length` gives.
+impl From<i64> for Number {
+    #[inline]
+    fn from(value: i64) -> Self {
+        Self(Form::Int { value, precision: COUNT_PRECISION })
+    }
+}
+
+/// An integer with 64 bits of precision, as `length` gives.
+impl From<usize> for Number {
+    #[inline]
+    fn from(value: usize) -> Self {
+        match i64::try_from(value) {
+            Ok(value) => value.into(),
+            Err(_) => Self::from_float(Float::new(false, value.into(), 0, COUNT_PRECISION.into())),
+        }
+    }
+}

@@ -1,0 +1,53 @@
+use super::*;
+
+fn number(text: &str) -> Number {
+    Number::parse(text).expect("a valid number")
+}
+
+#[test]
+fn prints_what_was_read() {
+    let cases = [
+        ("0", "0"),
+        ("-0", "-0"),
+        ("+010", "10"),
+        ("-1.50", "-1.5"),
+        (".5", "0.5"),
+        ("1.e2", "100"),
+        ("1p3", "8"),
+        ("1e-7", "0.0000001"),
+        ("inf", "+Inf"),
+        ("1e999999999", "+Inf"),
+        ("1e99999999", "1e+99999999"),
+        ("123456789012345678901234567890.5", "123456789012345678901234567890.5"),
+    ];
+    for (text, printed) in cases {
+        assert_eq!(number(text).to_string(), printed);
+    }
+}
+
+#[test]
+fn refuses_what_is_not_a_number() {
+    for text in ["", ".", "-", "1e", "1e+", " 1", "0x10", "1_000", "--1", "1.2.3", "NaN", "infinity", "1e9999999999"] {
+        assert!(Number::parse(text).is_none(), "{text:?}");
+    }
+}
+
+#[test]
+fn precision_travels_with_the_value() -> Result<(), NumberError> {
+    let float = |value| Number::from_f64(value).expect("not a NaN");
+    assert_eq!(Number::from(1i64).divide(&3i64.into())?.to_string(), "0.33333333333333333334");
+    assert_eq!(number("1").divide(&number("3"))?.to_string().len(), 157);
+    assert_eq!(float(2f64.powi(64)).to_string(), "18446744073709550000");
+    assert_eq!(float(2f64.sqrt()).multiply(&float(2f64.sqrt()))?.to_string(), "2.00000000000000027343234630647693");
+    assert!(float(0.1).equals(&number("0.1")) && float(0.1).compare(&number("0.1")).is_gt());
+    assert!(number("0.1").add(&number("0.2"))?.equals(&number("0.3")));
+    assert!(!number("1.1").add(&number("2.2"))?.equals(&number("3.3")));
+    Ok(())
+}
+
+#[test]
+fn set_keys_have_ten_digits() {
+    for (text, key) in [("0", "0"), ("-2.5", "-2.5"), ("12345678915", "1.234567892e+10"), ("0.00001", "1e-05")] {
+        assert_eq!(number(text).to_set_key(), key);
+    }
+}
