@@ -100,6 +100,7 @@ impl Source {
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
     files: Vec<Arc<Source>>,
+    concealed: Vec<Span>,
 }
 
 impl Sources {
@@ -112,6 +113,18 @@ impl Sources {
     /// The file with this id.
     pub fn get(&self, file: FileId) -> &Arc<Source> {
         &self.files[file.0 as usize]
+    }
+
+    /// Records that a span holds, or may hold, a sensitive or ephemeral value.
+    pub fn conceal(&mut self, span: Span) {
+        self.concealed.push(span);
+    }
+
+    /// Whether any part of `span` is concealed. Such text must never be quoted.
+    pub fn is_concealed(&self, span: Span) -> bool {
+        self.concealed
+            .iter()
+            .any(|secret| secret.file == span.file && secret.start < span.end && span.start < secret.end)
     }
 
     /// The text that a span covers.
