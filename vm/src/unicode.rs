@@ -1,0 +1,67 @@
+//! Unicode as Terraform knows it: version 15.0, with cases that map one character to one.
+
+use std::sync::LazyLock;
+
+use regex_syntax::hir::ClassUnicode;
+
+use crate::regex::unicode_class;
+
+/// The characters of Unicode 15.0. Those added since have no category, script or case in Terraform.
+pub(crate) fn assigned() -> &'static ClassUnicode {
+    static ASSIGNED: LazyLock<ClassUnicode> = LazyLock::new(|| table(r"[\p{Age=15.0}--\p{Cn}]"));
+    &ASSIGNED
+}
+
+fn table(pattern: &str) -> ClassUnicode {
+    unicode_class(pattern).expect("the tables of regex-syntax are compiled in")
+}
+
+/// Whether Unicode 15.0 has the character.
+pub fn is_assigned(character: char) -> bool {
+    // The first gap in Unicode is in the Greek block, which spares most text the table.
+    character < '\u{378}' || contains(assigned(), character)
+}
+
+fn contains(class: &ClassUnicode, character: char) -> bool {
+    let index = class.ranges().partition_point(|range| range.end() < character);
+    class.ranges().get(index).is_some_and(|range| range.start() <= character)
+}
+
+/// The one character of a case mapping, if it has just one and Unicode 15.0 has both.
+fn simple(original: char, mut mapped: impl ExactSizeIterator<Item = char>) -> char {
+    let is_simple = mapped.len() == 1;
+    let known = |&mapped: &char| is_simple && mapped != original && is_assigned(original) && is_assigned(mapped);
+    mapped.next().filter(known).unwrap_or(original)
+}
+
+fn shifted(character: char, distance: u32) -> char {
+    char::from_u32(u32::from(character) + distance).unwrap_or(character)
+}
+
+/// The small form of a letter.
+pub fn to_lower(character: char) -> char {
+    if character == 'İ' { 'i' } else { simple(character, character.to_lowercase()) }
+}
+
+/// The capital form of a letter. `ß` stays, since its capital is two letters.
+pub fn to_upper(character: char) -> char {
+    match character {
+        // Greek with an iota below: the full mapping is two letters, but a one-letter form exists.
+        'ᾀ'..='ᾇ' | 'ᾐ'..='ᾗ' | 'ᾠ'..='ᾧ' => shifted(character, 8),
+        'ᾳ' | 'ῃ' | 'ῳ' => shifted(character, 9),
+        _ => simple(character, character.to_uppercase()),
+    }
+}
+
+/// The form of a letter that starts a word.
+pub fn to_title(character: char) -> char {
+    match character {
+        'Ǆ'..='ǆ' => 'ǅ',
+        'Ǉ'..='ǉ' => 'ǈ',
+        'Ǌ'..='ǌ' => 'ǋ',
+        'Ǳ'..='ǳ' => 'ǲ',
+        // Georgian has capitals, but does not start words with them.
+        '\u{10d0}'..='\u{10ff}' => character,
+        _ => to_upper(character),
+    }
+}
