@@ -1,9 +1,15 @@
 //! Terraform's values, types and functions, and a bytecode VM over them.
 
+pub mod builtins;
+pub mod context;
 pub mod diagnostic;
 pub mod grapheme;
+pub mod host;
+pub mod limits;
 pub mod number;
 pub mod operator;
 pub mod regex;
 pub mod source;
+pub mod types;
 pub mod unicode;
+pub mod value;

@@ -1,0 +1,186 @@
+//! Calling a built-in function: the one place that converts arguments and handles nulls, unknowns and marks.
+
+use std::borrow::Cow;
+
+use smallvec::SmallVec;
+
+use super::{Builtin, Param, Ty};
+use crate::context::Context;
+use crate::diagnostic::Diagnostic;
+use crate::limits::Halt;
+use crate::number::Number;
+use crate::types::{Type, convert};
+use crate::value::{Marks, Origins, Unknown, Value};
+
+/// The arguments of one call, already made to fit their parameters.
+///
+/// The typed accessors are for arguments whose [`Param`] promises that type. They panic on any other.
+pub struct Call<'a> {
+    /// The arguments.
+    pub args: &'a [&'a Value],
+    /// The host and the limits.
+    pub context: &'a Context<'a>,
+}
+
+const DECLARED: &str = "the parameter's declaration promises this type";
+
+impl<'a> Call<'a> {
+    /// A string argument.
+    #[inline]
+    pub fn str(&self, index: usize) -> &'a str {
+        self.args[index].as_str().expect(DECLARED)
+    }
+
+    /// A number argument.
+    #[inline]
+    pub fn number(&self, index: usize) -> &'a Number {
+        self.args[index].as_number().expect(DECLARED)
+    }
+
+    /// A bool argument.
+    pub fn bool(&self, index: usize) -> bool {
+        self.args[index].as_bool().expect(DECLARED)
+    }
+
+    /// The elements of a list, set or map argument.
+    #[inline]
+    pub fn elements(&self, index: usize) -> &'a [Value] {
+        self.args[index].elements().expect(DECLARED)
+    }
+
+    /// An unknown that waits for every unknown in the arguments.
+    pub fn unknown(&self, ty: Type) -> Unknown {
+        Unknown::derived(ty, self.args.iter().copied())
+    }
+}
+
+/// Why a call failed. Messages are clauses in lower case, and are withheld when an argument is marked.
+#[derive(Clone, Debug)]
+pub enum CallError {
+    /// "Invalid function argument", for the argument at this index.
+    Argument(usize, Cow<'static, str>),
+    /// "Error in function call".
+    Failed(Cow<'static, str>),
+    /// The wrong number of arguments, which is this many.
+    Count(usize),
+    /// "Error in function call", for the errors of a template that the function rendered.
+    Template(Vec<Diagnostic>),
+    /// The evaluation must stop.
+    Halt(Halt),
+}
+
+impl CallError {
+    /// "Invalid function argument".
+    pub fn argument(index: usize, message: impl Into<Cow<'static, str>>) -> Self {
+        Self::Argument(index, message.into())
+    }
+
+    /// "Error in function call".
+    pub fn failed(message: impl Into<Cow<'static, str>>) -> Self {
+        Self::Failed(message.into())
+    }
+}
+
+impl From<Halt> for CallError {
+    fn from(halt: Halt) -> Self {
+        Self::Halt(halt)
+    }
+}
+
+impl Param {
+    /// Whether the argument can go to the body as it is.
+    #[inline]
+    fn takes_directly(&self, arg: &Value) -> bool {
+        match self.ty {
+            Ty::String => arg.as_bytes().is_some(),
+            Ty::Number => arg.as_number().is_some(),
+            Ty::Bool => arg.as_bool().is_some(),
+            Ty::Any => {
+                (self.marked || arg.deep_marks().is_empty())
+                    && if arg.is_null() { self.null && self.dynamic } else { arg.is_known() }
+            }
+            Ty::List(_) | Ty::Set(_) | Ty::Map(_) => false,
+        }
+    }
+}
+
+impl Builtin {
+    /// Calls the function.
+    #[inline]
+    pub fn call(&self, args: &[&Value], context: &Context) -> Result<Value, CallError> {
+        if !self.accepts_count(args.len()) {
+            return Err(CallError::Count(args.len()));
+        }
+        if args.iter().zip(self.each_param()).all(|(arg, param)| param.takes_directly(arg)) {
+            self.run(&Call { args, context })
+        } else {
+            self.call_with_adapted(args, context)
+        }
+    }
+
+    #[inline]
+    fn each_param(&self) -> impl Iterator<Item = &Param> {
+        (0..).map_while(|index| self.param(index))
+    }
+
+    #[inline]
+    fn run(&self, call: &Call) -> Result<Value, CallError> {
+        // Walking an element costs a fraction of a loop iteration.
+        const ELEMENTS_PER_STEP: usize = 4;
+        const WORTH_COUNTING: usize = 256;
+        if !self.constant_time {
+            let size = |arg: &&Value| arg.elements().map_or_else(|| arg.weight(), <[Value]>::len);
+            let elements: usize = call.args.iter().map(size).sum();
+            if elements >= WORTH_COUNTING {
+                call.context.charge(elements / ELEMENTS_PER_STEP)?;
+            }
+        }
+        let result = (self.body)(call)?;
+        if !self.constant_time {
+            call.context.limits.check(&result)?;
+        }
+        Ok(if result.is_known() { result } else { self.finish_unknown(&result, call) })
+    }
+
+    fn call_with_adapted(&self, args: &[&Value], context: &Context) -> Result<Value, CallError> {
+        let mut adapted = SmallVec::<[Value; 4]>::new();
+        let mut marks = Marks::NONE;
+        for (index, (arg, param)) in args.iter().zip(self.each_param()).enumerate() {
+            let arg = convert(arg, &param.ty.into()).map_err(|error| CallError::argument(index, error.to_string()))?;
+            if param.marked || arg.deep_marks().is_empty() {
+                adapted.push(arg);
+            } else {
+                marks |= arg.deep_marks();
+                adapted.push(arg.unmarked_deep());
+            }
+        }
+        let args: SmallVec<[&Value; 4]> = adapted.iter().collect();
+        let call = Call { args: &args, context };
+        let unknown_result = |ty| self.finish_unknown(&Value::unknown(ty), &call).marked(marks);
+
+        let mut has_unknown = false;
+        for (index, (arg, param)) in args.iter().zip(self.each_param()).enumerate() {
+            if arg.is_null() && !param.null {
+                return Err(CallError::argument(index, "it must not be null"));
+            }
+            if arg.is_dynamic() && !param.dynamic {
+                return Ok(unknown_result(Type::Dynamic));
+            }
+            has_unknown |= !arg.is_known() && !param.unknown;
+        }
+        if has_unknown {
+            return Ok(unknown_result(self.type_rule.map_or_else(|| Ok(self.returns.into()), |rule| rule(&call))?));
+        }
+        Ok(self.run(&call)?.marked(marks))
+    }
+
+    /// Adds the declaration's promise to an unknown result, and the arguments' origins if it names none.
+    #[cold]
+    fn finish_unknown(&self, result: &Value, call: &Call) -> Value {
+        let Some(mut unknown) = result.unmarked().as_unknown().cloned() else { return result.clone() };
+        if unknown.origins.as_slice().is_empty() {
+            unknown.origins = Origins::within(call.args.iter().copied());
+        }
+        Value::from(if self.never_null { unknown.not_null() } else { unknown }).marked(result.marks())
+    }
+}

@@ -1,0 +1,43 @@
+//! Terraform's built-in functions, each declared once beside its body.
+//!
+//! ```
+//! use hclvm_vm::builtins::{Builtin, Call, CallError, Param, Ty};
+//! use hclvm_vm::value::Value;
+//!
+//! static FUNCTIONS: &[Builtin] = &[Builtin::new("isempty", is_empty)
+//!     .params(&[Param::new("str", Ty::String)])
+//!     .returns(Ty::Bool)
+//!     .never_null()
+//!     .doc("Whether the string has no characters.")
+//!     .examples(&[(r#"isempty("")"#, "true")])];
+//!
+//! fn is_empty(call: &Call) -> Result<Value, CallError> {
+//!     Ok(call.str(0).is_empty().into())
+//! }
+//!
+//! assert_eq!(FUNCTIONS[0].to_string(), "isempty(str string) bool");
+//! ```
+
+mod call;
+mod signature;
+mod special;
+
+pub use self::call::{Call, CallError};
+pub use self::signature::{Body, Builtin, Effect, Param, Ty, TypeRule};
+
+/// The functions under the headings of the manual.
+#[rustfmt::skip]
+pub static TOPICS: &[(&str, &[Builtin])] = &[
+    ("Errors and types", special::FUNCTIONS),
+];
+
+/// Every function.
+pub fn all() -> impl Iterator<Item = &'static Builtin> {
+    TOPICS.iter().flat_map(|(_, functions)| *functions)
+}
+
+/// The function of this name, with or without `core::`.
+pub fn find(name: &str) -> Option<&'static Builtin> {
+    let name = name.strip_prefix("core::").unwrap_or(name);
+    all().find(|function| function.name == name)
+}

@@ -1,0 +1,95 @@
+//! Bounds on size and work, which stop a runaway expression long before it exhausts the machine.
+
+use std::fmt::{self, Display, Formatter};
+
+use crate::diagnostic::Diagnostic;
+use crate::value::Value;
+
+/// How large and how laborious an evaluation may be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// The most loop iterations, and like work inside functions, in one run.
+    pub steps: u64,
+    /// The greatest [`Value::weight`] of a computed value.
+    pub values: usize,
+    /// The most bytes in a computed string.
+    pub string_bytes: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { steps: 200_000_000, values: 50_000_000, string_bytes: 128 << 20 }
+    }
+}
+
+impl Limits {
+    /// How deep a value may nest. It is fixed, because the code that walks values recurses.
+    pub const DEPTH: usize = 2_000;
+
+    /// Refuses a string of this many bytes. Ask before building it.
+    pub fn check_string(&self, bytes: usize) -> Result<(), Halt> {
+        if bytes > self.string_bytes { Err(Halt::StringBytes(self.string_bytes)) } else { Ok(()) }
+    }
+
+    /// Refuses a collection of this many values. Ask before building it.
+    pub fn check_values(&self, count: usize) -> Result<(), Halt> {
+        if count > self.values { Err(Halt::Values(self.values)) } else { Ok(()) }
+    }
+
+    /// Refuses a value that is too large or too deep.
+    #[inline]
+    pub fn check(&self, value: &Value) -> Result<(), Halt> {
+        let summary = value.summary();
+        if usize::from(summary.depth) > Self::DEPTH {
+            return Err(Halt::Depth);
+        }
+        self.check_values(summary.weight as usize)
+    }
+}
+
+/// Why an evaluation was stopped. `try` and `can` do not catch it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Halt {
+    /// It passed [`Limits::steps`].
+    Steps(u64),
+    /// It passed [`Limits::values`].
+    Values(usize),
+    /// It passed [`Limits::string_bytes`].
+    StringBytes(usize),
+    /// It passed [`Limits::DEPTH`].
+    Depth,
+    /// It passed a fixed limit, which this sentence names.
+    Fixed(&'static str),
+    /// The user interrupted it.
+    Cancelled,
+}
+
+impl Halt {
+    /// The error to report, with no place yet.
+    pub fn diagnostic(self) -> Diagnostic {
+        let flag = match self {
+            Self::Cancelled => return Diagnostic::error("Interrupted", self.to_string()),
+            Self::Steps(_) => Some("--max-steps"),
+            Self::Values(_) => Some("--max-values"),
+            Self::StringBytes(_) => Some("--max-string-bytes"),
+            Self::Depth | Self::Fixed(_) => None,
+        };
+        Diagnostic::error("Limit exceeded", self.to_string())
+            .hint(flag.map(|flag| format!("{flag} raises this limit.")))
+    }
+}
+
+impl Display for Halt {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        match self {
+            Self::Steps(most) => write!(f, "The evaluation takes more than {most} steps."),
+            Self::Values(most) => write!(f, "The result would hold more than {most} values."),
+            Self::StringBytes(most) => write!(f, "The result would be a string of more than {most} bytes."),
+            Self::Depth => write!(f, "The result would nest more than {} levels deep.", Limits::DEPTH),
+            Self::Fixed(sentence) => f.write_str(sentence),
+            Self::Cancelled => f.write_str("The evaluation was stopped."),
+        }
+    }
+}
+
+impl std::error::Error for Halt {}

@@ -1,0 +1,237 @@
+//! Type constraints: the types of variables, which may have `optional()` attributes and defaults.
+
+use std::borrow::Cow;
+
+use super::{ConvertError, PathStep, Problem, Type, convert};
+use crate::value::{Shape, Unknown, Value, View};
+
+/// A type, with what stands in for the attributes that a value leaves out.
+#[derive(Clone, Debug)]
+pub struct Constraint {
+    ty: Type,
+    form: Form,
+    has_optional: bool,
+}
+
+/// The outermost layer of a [`Constraint`].
+#[derive(Clone, Debug)]
+pub enum Form {
+    /// `any`.
+    Any,
+    /// `bool`.
+    Bool,
+    /// `number`.
+    Number,
+    /// `string`.
+    String,
+    /// `list(T)`.
+    List(Box<Constraint>),
+    /// `set(T)`.
+    Set(Box<Constraint>),
+    /// `map(T)`.
+    Map(Box<Constraint>),
+    /// `tuple([A, B])`.
+    Tuple(Vec<Constraint>),
+    /// `object({a = A})`, with one attribute for each key.
+    Object(Shape, Vec<Attribute>),
+}
+
+/// One attribute of an object constraint.
+#[derive(Clone, Debug)]
+pub struct Attribute {
+    /// What its value must fit.
+    pub constraint: Constraint,
+    /// For an `optional()` attribute, what replaces a missing or null value: the default, or a typed null.
+    pub fallback: Option<Value>,
+}
+
+impl Attribute {
+    /// An attribute that must be there.
+    pub fn required(constraint: Constraint) -> Self {
+        Self { constraint, fallback: None }
+    }
+
+    /// `optional(constraint, default)`. Pass [`Value::NULL`] where there is no default.
+    pub fn optional(constraint: Constraint, default: &Value) -> Result<Self, ConvertError> {
+        Ok(Self { fallback: Some(constraint.apply(default)?), constraint })
+    }
+}
+
+impl Constraint {
+    /// The constraint of this form.
+    pub fn new(form: Form) -> Self {
+        let (ty, has_optional) = match &form {
+            Form::Any => (Type::Dynamic, false),
+            Form::Bool => (Type::Bool, false),
+            Form::Number => (Type::Number, false),
+            Form::String => (Type::String, false),
+            Form::List(element) => (Type::list(element.ty.clone()), element.has_optional),
+            Form::Set(element) => (Type::set(element.ty.clone()), element.has_optional),
+            Form::Map(element) => (Type::map(element.ty.clone()), element.has_optional),
+            Form::Tuple(parts) => {
+                (Type::tuple(parts.iter().map(|part| part.ty.clone())), parts.iter().any(|part| part.has_optional))
+            }
+            Form::Object(shape, attributes) => (
+                Type::object_of(shape.clone(), attributes.iter().map(|attribute| attribute.constraint.ty.clone())),
+                attributes.iter().any(|attribute| attribute.fallback.is_some() || attribute.constraint.has_optional),
+            ),
+        };
+        Self { ty, form, has_optional }
+    }
+
+    /// The object constraint of these attributes, in any order.
+    pub fn object<K: Into<Value>>(attributes: impl IntoIterator<Item = (K, Attribute)>) -> Self {
+        let (shape, attributes) = Shape::sort(attributes.into_iter().map(|(name, item)| (name.into(), item)).collect());
+        Self::new(Form::Object(shape, attributes))
+    }
+
+    /// The type of the values that fit. It has [`Type::Dynamic`] wherever the constraint has `any`.
+    pub fn ty(&self) -> &Type {
+        &self.ty
+    }
+
+    /// The outermost layer.
+    pub fn form(&self) -> &Form {
+        &self.form
+    }
+
+    /// Fills in optional attributes, then converts.
+    pub fn apply(&self, value: &Value) -> Result<Value, ConvertError> {
+        convert(&self.complete(value), &self.ty)
+    }
+
+    /// Every part of `value` that makes [`Constraint::apply`] fail.
+    pub fn mismatches(&self, value: &Value) -> Vec<ConvertError> {
+        let Err(error) = self.apply(value) else { return Vec::new() };
+        let mut found = Vec::new();
+        if let (Form::Object(shape, attributes), Some(record)) = (&self.form, value.as_record()) {
+            let missing =
+                |&(name, attribute): &(_, &Attribute)| attribute.fallback.is_none() && record.get(name).is_none();
+            let missing = shape.names().zip(attributes).filter(missing);
+            found.extend(missing.map(|(name, _)| ConvertError::from(Problem::MissingAttribute(name.into()))));
+        }
+        for (index, element) in value.elements().unwrap_or_default().iter().enumerate() {
+            let Some(part) = self.for_element(value, index) else { continue };
+            found.extend(part.mismatches(element).into_iter().map(|error| error.behind(self.step(value, index))));
+        }
+        if found.is_empty() { vec![error] } else { found }
+    }
+
+    /// What an element of a known `collection` must fit. `None` if it is dropped, or the collection does not fit.
+    pub fn for_element(&self, collection: &Value, index: usize) -> Option<&Constraint> {
+        match (&self.form, collection.view()) {
+            (Form::List(element) | Form::Set(element), View::List(_) | View::Set(_) | View::Tuple(_))
+            | (Form::Map(element), View::Map(_) | View::Object(_)) => Some(element),
+            (Form::Tuple(parts), View::Tuple(values)) if parts.len() == values.len() => parts.get(index),
+            (Form::Object(shape, attributes), View::Map(record) | View::Object(record)) => {
+                Some(&attributes[shape.position(&record.shape().keys()[index])?].constraint)
+            }
+            _ => None,
+        }
+    }
+
+    /// The step to an element of `collection`, written as it will be after conversion.
+    pub fn step(&self, collection: &Value, index: usize) -> PathStep {
+        match (PathStep::to_element(collection, index), &self.form) {
+            (PathStep::Key(name), Form::Object(..)) => PathStep::Attribute(name),
+            (step, _) => step,
+        }
+    }
+
+    /// The value with every optional attribute present. It is borrowed when none was lacking.
+    fn complete<'a>(&self, value: &'a Value) -> Cow<'a, Value> {
+        if !self.has_optional {
+            return Cow::Borrowed(value);
+        }
+        match (value.view(), &self.form) {
+            (View::Marked(inner, marks), _) => match self.complete(inner) {
+                Cow::Owned(completed) => Cow::Owned(completed.marked(marks)),
+                Cow::Borrowed(_) => Cow::Borrowed(value),
+            },
+            (View::Map(record) | View::Object(record), Form::Object(shape, attributes)) => {
+                complete_object(value, shape, attributes, |name| record.find(name))
+            }
+            (View::Null | View::Unknown(_), _) => self.complete_absent(value),
+            _ if value.elements().is_some_and(<[Value]>::is_empty) => self.complete_absent(value),
+            _ => self.complete_elements(value),
+        }
+    }
+
+    fn complete_elements<'a>(&self, value: &'a Value) -> Cow<'a, Value> {
+        let elements = value.elements().unwrap_or_default();
+        let complete = |index: usize| match self.for_element(value, index) {
+            Some(part) => part.complete(&elements[index]),
+            None => Cow::Borrowed(&elements[index]),
+        };
+        let mut each = (0..elements.len()).map(complete).enumerate();
+        let Some((first, changed)) = each.find(|(_, element)| matches!(element, Cow::Owned(_))) else {
+            return Cow::Borrowed(value);
+        };
+        let mut completed = elements[..first].to_vec();
+        completed.extend([changed].into_iter().chain(each.map(|(_, element)| element)).map(Cow::into_owned));
+        Cow::Owned(match value.as_record() {
+            Some(record) => Value::object_of(record.shape().clone(), completed),
+            None => Value::tuple(completed),
+        })
+    }
+
+    /// A null, an unknown or an empty collection has no attributes to fill, but its type may lack some.
+    fn complete_absent<'a>(&self, value: &'a Value) -> Cow<'a, Value> {
+        let ty = self.complete_type(&value.ty());
+        Cow::Owned(match (value.view(), ty.element()) {
+            _ if value.has_type(&ty) => return Cow::Borrowed(value),
+            (View::Unknown(unknown), _) => Unknown { ty, ..unknown.clone() }.into(),
+            (View::Map(record), Some(element)) => Value::map_of(element.clone(), record.shape().clone(), []),
+            (View::List(_) | View::Set(_), Some(element)) => Value::list(element.clone(), []),
+            _ => Value::null(ty),
+        })
+    }
+
+    fn complete_type(&self, ty: &Type) -> Type {
+        match (&self.form, ty) {
+            (Form::List(element) | Form::Set(element) | Form::Map(element), _) => {
+                ty.map_parts(|_, part| element.complete_type(part))
+            }
+            (Form::Tuple(parts), Type::Tuple(types)) if parts.len() == types.len() => {
+                ty.map_parts(|index, part| parts[index].complete_type(part))
+            }
+            (Form::Object(shape, attributes), Type::Object(object)) => {
+                Type::object(shape.names().zip(attributes).filter_map(|(name, attribute)| {
+                    let given = object.get(name).map(|ty| attribute.constraint.complete_type(ty));
+                    Some((name, given.or_else(|| attribute.fallback.as_ref().map(Value::ty))?))
+                }))
+            }
+            _ => ty.clone(),
+        }
+    }
+}
+
+fn complete_object<'a>(
+    value: &'a Value,
+    shape: &Shape,
+    attributes: &[Attribute],
+    given: impl Fn(&Value) -> Option<&'a Value>,
+) -> Cow<'a, Value> {
+    let mut completed = smallvec::SmallVec::<[Cow<Value>; 8]>::new();
+    for (name, Attribute { constraint, fallback }) in shape.keys().iter().zip(attributes) {
+        completed.push(match (given(name), fallback) {
+            (Some(null), Some(default)) if null.is_null() && !default.is_null() => Cow::Owned(default.clone()),
+            (Some(given), _) => constraint.complete(given),
+            (None, Some(fallback)) => Cow::Owned(fallback.clone()),
+            // Conversion will report a required attribute, but must not stop at an optional one before it.
+            (None, None) => return Cow::Owned(with_fallbacks(shape, attributes, given)),
+        });
+    }
+    if completed.iter().all(|attribute| matches!(attribute, Cow::Borrowed(_))) {
+        return Cow::Borrowed(value);
+    }
+    Cow::Owned(Value::object_of(shape.clone(), completed.into_iter().map(Cow::into_owned)))
+}
+
+#[cold]
+fn with_fallbacks<'a>(shape: &Shape, attributes: &[Attribute], given: impl Fn(&Value) -> Option<&'a Value>) -> Value {
+    Value::object(shape.keys().iter().zip(attributes).filter_map(|(name, attribute)| {
+        let given = given(name).map(|given| attribute.constraint.complete(given).into_owned());
+        Some((name.clone(), given.or_else(|| attribute.fallback.clone())?))
+    }))
+}

@@ -1,0 +1,136 @@
+//! The language's `==`, and the structural equality and hashing behind it.
+
+use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
+use std::mem::discriminant;
+
+use super::{Bound, Record, Repr, Unknown, Value, View};
+
+impl Value {
+    /// The language's `==`, ignoring marks. `None` when the answer depends on an unknown.
+    #[inline]
+    pub fn equals(&self, other: &Value) -> Option<bool> {
+        match (&self.0, &other.0) {
+            (Repr::Short(left), Repr::Short(right)) => Some(left == right),
+            (Repr::Number(left), Repr::Number(right)) => Some(left.equals(right)),
+            _ => self.equals_in_general(other),
+        }
+    }
+
+    fn equals_in_general(&self, other: &Value) -> Option<bool> {
+        if self.is_plain() && other.is_plain() {
+            // Nulls of any type are equal, but only at the top: `[tostring(null)] == [null]` is false.
+            return Some(if self.is_null() { other.is_null() } else { self == other });
+        }
+        if !(self.deep_marks() | other.deep_marks()).is_empty() {
+            return self.unmarked_deep().equals(&other.unmarked_deep());
+        }
+        match (self.as_unknown(), other.as_unknown()) {
+            (Some(_), Some(_)) => None,
+            (Some(unknown), None) => (!could_become(unknown, other)).then_some(false),
+            (None, Some(unknown)) => (!could_become(unknown, self)).then_some(false),
+            (None, None) if self.is_null() || other.is_null() => Some(false),
+            (None, None) => partly_known_equal(self, other),
+        }
+    }
+
+    /// Whether an unknown inside could still take any type.
+    fn has_open_type(&self) -> bool {
+        match self.as_unknown() {
+            Some(unknown) => unknown.ty.has_dynamic(),
+            None => !self.is_wholly_known() && self.elements().unwrap_or_default().iter().any(Value::has_open_type),
+        }
+    }
+}
+
+fn could_become(unknown: &Unknown, known: &Value) -> bool {
+    let promised = &unknown.refinement;
+    if known.is_null() {
+        return !promised.not_null;
+    }
+    let admits = |bound: &Option<Bound>, outside: Ordering| {
+        let Some((number, bound)) = known.as_number().zip(bound.as_ref()) else { return true };
+        let side = number.compare(&bound.number);
+        side != outside && (side.is_ne() || bound.inclusive)
+    };
+    let actual = known.refinement();
+    known.ty().conforms_to(&unknown.ty)
+        && actual.prefix.starts_with(promised.prefix.as_str())
+        && admits(&promised.lower, Ordering::Less)
+        && admits(&promised.upper, Ordering::Greater)
+        && actual.max_length.is_none_or(|most| most >= promised.min_length)
+        && promised.max_length.is_none_or(|most| most >= actual.min_length)
+}
+
+/// The first pair of elements that is not equal decides: `[?, 1] == ["a", 2]` is unknown.
+fn partly_known_equal(left: &Value, right: &Value) -> Option<bool> {
+    let (left_type, right_type) = (left.ty(), right.ty());
+    if left.has_open_type() || right.has_open_type() {
+        return (!left_type.conforms_to(&right_type) && !right_type.conforms_to(&left_type)).then_some(false);
+    }
+    if left_type != right_type {
+        return Some(false);
+    }
+    let (lefts, rights) = (left.elements()?, right.elements()?);
+    if matches!(left.view(), View::Set(_)) {
+        return lefts.iter().chain(rights).all(Value::is_known).then_some(false);
+    }
+    if lefts.len() != rights.len() || left.as_record().map(Record::shape) != right.as_record().map(Record::shape) {
+        return Some(false);
+    }
+    lefts
+        .iter()
+        .zip(rights)
+        .map(|(left, right)| left.equals(right))
+        .find(|&same| same != Some(true))
+        .unwrap_or(Some(true))
+}
+
+impl PartialEq for Value {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        match (&self.0, &other.0) {
+            (Repr::Short(left), Repr::Short(right)) => left == right,
+            (Repr::Long(left), Repr::Long(right)) => left == right,
+            (Repr::Number(left), Repr::Number(right)) => left.equals(right),
+            (Repr::Bool(left), Repr::Bool(right)) => left == right,
+            (left, right) => discriminant(left) == discriminant(right) && alike_are_equal(self, other),
+        }
+    }
+}
+
+impl Eq for Value {}
+
+fn alike_are_equal(left: &Value, right: &Value) -> bool {
+    match (&left.0, &right.0) {
+        (Repr::Marked(left), Repr::Marked(right)) => left == right,
+        (Repr::Unknown(left), Repr::Unknown(right)) => {
+            left.ty == right.ty && left.refinement == right.refinement && left.attributes == right.attributes
+        }
+        _ => match left.elements().zip(right.elements()) {
+            None => left.has_type(&right.ty()),
+            Some((lefts, rights)) => {
+                std::ptr::eq(lefts, rights)
+                    || lefts == rights
+                        && left.element_type() == right.element_type()
+                        && left.as_record().map(Record::shape) == right.as_record().map(Record::shape)
+            }
+        },
+    }
+}
+
+impl Hash for Value {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match &self.0 {
+            Repr::Short(_) | Repr::Long(_) => state.write(self.as_bytes().unwrap_or_default()),
+            Repr::Number(number) => number.hash_value(state),
+            Repr::Bool(value) => value.hash(state),
+            Repr::Marked(marked) => marked.0.hash(state),
+            _ => {
+                self.as_record().map(Record::shape).hash(state);
+                self.elements().hash(state);
+            }
+        }
+    }
+}

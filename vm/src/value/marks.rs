@@ -1,0 +1,101 @@
+//! The sensitive and ephemeral marks, which follow a value into everything made from it.
+
+use std::ops::{BitOr, BitOrAssign};
+use std::sync::Arc;
+
+use super::{Repr, Unknown, Value};
+
+/// A set of marks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Marks(u8);
+
+impl Marks {
+    /// No mark.
+    pub const NONE: Self = Self(0);
+    /// The value must not be shown.
+    pub const SENSITIVE: Self = Self(1);
+    /// The value must not be shown or stored.
+    pub const EPHEMERAL: Self = Self(2);
+
+    /// Every mark anywhere in these values.
+    pub fn within<'a>(values: impl IntoIterator<Item = &'a Value>) -> Self {
+        values.into_iter().fold(Self::NONE, |marks, value| marks | value.deep_marks())
+    }
+
+    /// Whether there is no mark.
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    /// Whether every mark of `other` is here.
+    pub fn contains(self, other: Self) -> bool {
+        self.0 & other.0 == other.0
+    }
+
+    /// These marks, less those of `other`.
+    pub fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+}
+
+impl BitOr for Marks {
+    type Output = Self;
+
+    #[inline]
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl BitOrAssign for Marks {
+    #[inline]
+    fn bitor_assign(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+}
+
+impl Value {
+    /// This value with `marks` added.
+    #[inline]
+    pub fn marked(self, marks: Marks) -> Value {
+        if marks.is_empty() { self } else { self.with_marks(marks) }
+    }
+
+    #[cold]
+    fn with_marks(self, marks: Marks) -> Value {
+        Self(Repr::Marked(Arc::new((self.unmarked().clone(), self.marks() | marks))))
+    }
+
+    /// The marks on the value itself.
+    #[inline]
+    pub fn marks(&self) -> Marks {
+        if let Repr::Marked(marked) = &self.0 { marked.1 } else { Marks::NONE }
+    }
+
+    /// The marks on the value and on everything inside it.
+    #[inline]
+    pub fn deep_marks(&self) -> Marks {
+        self.summary().marks
+    }
+
+    /// The value under its own marks. Its elements keep theirs.
+    #[inline]
+    pub fn unmarked(&self) -> &Value {
+        if let Repr::Marked(marked) = &self.0 { &marked.0 } else { self }
+    }
+
+    /// The value with no mark anywhere.
+    pub fn unmarked_deep(&self) -> Value {
+        let value = self.unmarked();
+        if value.deep_marks().is_empty() {
+            return value.clone();
+        }
+        match value.as_unknown() {
+            Some(open) => {
+                Unknown { attributes: open.attributes.as_ref().map(Value::unmarked_deep), ..open.clone() }.into()
+            }
+            None => value.map_elements(Value::unmarked_deep),
+        }
+    }
+}

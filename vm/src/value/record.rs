@@ -1,0 +1,192 @@
+//! Maps and objects: values in the order of a sorted list of keys, which like records share.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+
+use super::collection::{Items, items};
+use super::{Repr, Value};
+use crate::types::Type;
+
+/// The keys of a map or object: distinct strings, sorted by their bytes.
+#[derive(Clone)]
+pub struct Shape(Items);
+
+impl Shape {
+    /// The shape of strings that are already sorted and distinct.
+    pub fn new(keys: impl IntoIterator<Item = Value, IntoIter: ExactSizeIterator>) -> Self {
+        let shape = Self(items(Type::String, None, keys.into_iter()));
+        debug_assert!(shape.keys().is_sorted_by(|left, right| left.compare_text(right).is_lt()));
+        shape
+    }
+
+    /// Sorts entries by their string keys and parts them. The last of equal keys wins.
+    pub fn sort<T>(mut entries: Vec<(Value, T)>) -> (Self, Vec<T>) {
+        if !entries.is_sorted_by(|left, right| left.0.compare_text(&right.0).is_lt()) {
+            entries.sort_by(|left, right| left.0.compare_text(&right.0));
+            entries.dedup_by(|later, earlier| {
+                let repeated = later.0.same_text(&earlier.0);
+                if repeated {
+                    std::mem::swap(later, earlier);
+                }
+                repeated
+            });
+        }
+        let shape = Self::new(entries.iter_mut().map(|(key, _)| std::mem::take(key)));
+        (shape, entries.into_iter().map(|(_, item)| item).collect())
+    }
+
+    /// The keys, as string values.
+    #[inline]
+    pub fn keys(&self) -> &[Value] {
+        &self.0.slice
+    }
+
+    /// The keys, as text.
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
+        self.keys().iter().map(|key| key.as_str().unwrap_or_default())
+    }
+
+    /// Where a key is, given as a string value.
+    #[inline]
+    pub fn position(&self, key: &Value) -> Option<usize> {
+        const QUICKER_TO_SCAN: usize = 8;
+        if self.keys().len() <= QUICKER_TO_SCAN {
+            return self.keys().iter().position(|own| own.same_text(key));
+        }
+        self.keys().binary_search_by(|own| own.compare_text(key)).ok()
+    }
+
+    /// Where a key is, given as text in normal form C.
+    pub fn position_of(&self, name: &str) -> Option<usize> {
+        self.keys().binary_search_by(|own| own.as_bytes().cmp(&Some(name.as_bytes()))).ok()
+    }
+
+    /// Whether the two share their storage, which makes them equal.
+    #[inline]
+    pub fn is(&self, other: &Shape) -> bool {
+        self.0.as_ptr() == other.0.as_ptr()
+    }
+
+    /// The keys as a list, in the same storage.
+    pub fn to_list(&self) -> Value {
+        Value(Repr::List(self.0.clone()))
+    }
+
+    /// The keys as a tuple, in the same storage.
+    pub fn to_tuple(&self) -> Value {
+        Value(Repr::Tuple(self.0.clone()))
+    }
+}
+
+impl PartialEq for Shape {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        let (left, right) = (self.keys(), other.keys());
+        self.is(other) || left.len() == right.len() && left.iter().zip(right).all(|(a, b)| a.same_text(b))
+    }
+}
+
+impl Eq for Shape {}
+
+impl Hash for Shape {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.keys().hash(state);
+    }
+}
+
+impl fmt::Debug for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_list().entries(self.names()).finish()
+    }
+}
+
+/// The entries of a map or object.
+#[derive(Clone, Copy, Debug)]
+pub struct Record<'a> {
+    shape: &'a Shape,
+    values: &'a [Value],
+}
+
+impl<'a> Record<'a> {
+    #[inline]
+    pub(super) fn of(items: &'a Items) -> Self {
+        Self { shape: items.header.header.shape.as_ref().expect("maps and objects have keys"), values: &items.slice }
+    }
+
+    /// The keys.
+    #[inline]
+    pub fn shape(self) -> &'a Shape {
+        self.shape
+    }
+
+    /// The values, in the order of their keys.
+    #[inline]
+    pub fn values(self) -> &'a [Value] {
+        self.values
+    }
+
+    /// The value under a name.
+    pub fn get(self, name: &str) -> Option<&'a Value> {
+        self.values.get(self.shape.position_of(name)?)
+    }
+
+    /// The value under a key that is a string value.
+    #[inline]
+    pub fn find(self, key: &Value) -> Option<&'a Value> {
+        self.values.get(self.shape.position(key)?)
+    }
+
+    /// Each name with its value.
+    pub fn iter(self) -> impl ExactSizeIterator<Item = (&'a str, &'a Value)> + Clone {
+        self.shape.names().zip(self.values)
+    }
+
+    /// Each key, as a string value, with its value.
+    pub fn entries(self) -> impl ExactSizeIterator<Item = (&'a Value, &'a Value)> + Clone {
+        self.shape.keys().iter().zip(self.values)
+    }
+}
+
+impl Value {
+    /// An object of entries in any order. Keys are strings, and the last of equal keys wins.
+    pub fn object<K: Into<Value>>(entries: impl IntoIterator<Item = (K, Value)>) -> Self {
+        let (shape, values) = Shape::sort(entries.into_iter().map(|(key, value)| (key.into(), value)).collect());
+        Self::object_of(shape, values)
+    }
+
+    /// A map of entries in any order, whose values all have the type `element`.
+    pub fn map<K: Into<Value>>(element: Type, entries: impl IntoIterator<Item = (K, Value)>) -> Self {
+        let (shape, values) = Shape::sort(entries.into_iter().map(|(key, value)| (key.into(), value)).collect());
+        Self::map_of(element, shape, values)
+    }
+
+    /// An object with one value for each key of `shape`.
+    #[inline]
+    pub fn object_of(shape: Shape, values: impl IntoIterator<Item = Value, IntoIter: ExactSizeIterator>) -> Self {
+        Self(Repr::Object(keyed(Type::Dynamic, shape, values.into_iter())))
+    }
+
+    /// A map with one value of the type `element` for each key of `shape`.
+    pub fn map_of(
+        element: Type,
+        shape: Shape,
+        values: impl IntoIterator<Item = Value, IntoIter: ExactSizeIterator>,
+    ) -> Self {
+        Self(Repr::Map(keyed(element, shape, values.into_iter())))
+    }
+
+    /// The entries of a map or object.
+    #[inline]
+    pub fn as_record(&self) -> Option<Record<'_>> {
+        match &self.0 {
+            Repr::Map(items) | Repr::Object(items) => Some(Record::of(items)),
+            _ => None,
+        }
+    }
+}
+
+#[inline]
+fn keyed(element: Type, shape: Shape, values: impl ExactSizeIterator<Item = Value>) -> Items {
+    debug_assert_eq!(shape.keys().len(), values.len());
+    items(element, Some(shape), values)
+}

@@ -1,0 +1,113 @@
+//! Sets, kept as sorted vectors in the order in which Terraform iterates them.
+
+use std::cmp::Ordering;
+use std::fmt::Write;
+
+use super::collection::items;
+use super::{Marks, Quoted, Repr, Value, View};
+use crate::types::Type;
+
+impl Value {
+    /// The set of values that all have the type `element`. Their marks move to the set.
+    pub fn set(element: Type, mut values: Vec<Value>) -> Self {
+        let marks = Marks::within(&values);
+        if !marks.is_empty() {
+            values = values.iter().map(Value::unmarked_deep).collect();
+        }
+        if element.is_primitive() || element == Type::Dynamic {
+            values.sort_by(compare_primitives);
+            values.dedup_by(|later, earlier| is_duplicate(later, earlier));
+        } else if values.len() > 1 {
+            values = sorted_by_text(values);
+        }
+        Self(Repr::Set(items(element, None, values.into_iter()))).marked(marks)
+    }
+
+    /// The set of values that are a part of one set, still in its order.
+    pub fn subset(element: Type, values: Vec<Value>) -> Self {
+        Self(Repr::Set(items(element, None, values.into_iter())))
+    }
+
+    /// Whether this is a set whose unknown elements may yet turn out to be equal.
+    pub fn has_unknown_length(&self) -> bool {
+        matches!(&self.0, Repr::Set(items) if items.slice.len() > 1) && !self.is_wholly_known()
+    }
+}
+
+/// Known values come first, then unknowns, then null.
+fn tier(value: &Value) -> u8 {
+    u8::from(!value.is_known()) + 2 * u8::from(value.is_null())
+}
+
+#[inline]
+fn compare_primitives(left: &Value, right: &Value) -> Ordering {
+    match (&left.0, &right.0) {
+        (Repr::Short(_) | Repr::Long(_), Repr::Short(_) | Repr::Long(_)) => left.compare_text(right),
+        (Repr::Number(left), Repr::Number(right)) => left.compare(right).then_with(|| match left.to_i64() {
+            Some(0) => left.to_set_key().cmp(&right.to_set_key()),
+            _ => Ordering::Equal,
+        }),
+        (Repr::Bool(left), Repr::Bool(right)) => left.cmp(right),
+        _ => tier(left).cmp(&tier(right)),
+    }
+}
+
+/// `toset([0, -0])` has two elements, although they are equal.
+fn is_duplicate(left: &Value, right: &Value) -> bool {
+    let signs_differ =
+        left.as_number().is_some_and(|n| n.to_i64() == Some(0)) && compare_primitives(left, right).is_ne();
+    left == right && left.is_known() && !signs_differ
+}
+
+/// Collections are ordered by a text form, in which `{a = 10}` comes before `{a = 9}`.
+fn sorted_by_text(mut values: Vec<Value>) -> Vec<Value> {
+    let mut texts = String::new();
+    let mut order = Vec::with_capacity(values.len());
+    for (index, value) in values.iter().enumerate() {
+        let start = texts.len();
+        write_text(value, &mut texts);
+        order.push((tier(value), start..texts.len(), index));
+    }
+    let key = |(tier, text, _): &(u8, std::ops::Range<usize>, usize)| (*tier, &texts.as_bytes()[text.clone()]);
+    order.sort_by(|left, right| key(left).cmp(&key(right)));
+
+    let mut sorted: Vec<Value> = Vec::with_capacity(values.len());
+    for alike in order.chunk_by(|left, right| key(left) == key(right)) {
+        // The text rounds numbers, so values that share it may still differ.
+        let first = sorted.len();
+        for &(_, _, index) in alike {
+            let value = std::mem::take(&mut values[index]);
+            if !value.is_wholly_known() || !sorted[first..].contains(&value) {
+                sorted.push(value);
+            }
+        }
+    }
+    sorted
+}
+
+fn write_text(value: &Value, out: &mut String) {
+    let mut write_all = |open, values: &[Value], keys: &[Value], close| {
+        out.push(open);
+        for (index, value) in values.iter().enumerate() {
+            if let Some(key) = keys.get(index) {
+                write_text(key, out);
+                out.push(':');
+            }
+            write_text(value, out);
+            out.push(';');
+        }
+        out.push(close);
+    };
+    match value.view() {
+        View::List(values) | View::Set(values) => write_all('[', values, &[], ']'),
+        View::Tuple(values) => write_all('<', values, &[], '>'),
+        View::Object(record) => write_all('<', record.values(), &[], '>'),
+        View::Map(record) => write_all('{', record.values(), record.shape().keys(), '}'),
+        View::Marked(inner, _) => write_text(inner, out),
+        View::Null => out.push('~'),
+        View::Unknown(_) => out.push('?'),
+        View::Bool(value) => out.push(if value { 'T' } else { 'F' }),
+        View::Number(number) => out.push_str(&number.to_set_key()),
+        View::String(text) => write!(out, "{}", Quoted(text)).expect("a string accepts any text"),
+    }
+}

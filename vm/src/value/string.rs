@@ -1,0 +1,112 @@
+//! Strings: short ones inline, long ones shared, and all in normal form C.
+
+use std::cmp::Ordering;
+
+use arcstr::ArcStr;
+use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
+
+use super::{Repr, Value};
+
+/// A string held inside its value. Unused bytes are zero, so two compare as plain arrays.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Short {
+    len: u8,
+    bytes: [u8; Short::CAPACITY],
+}
+
+impl Short {
+    const CAPACITY: usize = 14;
+
+    #[inline]
+    fn new(text: &str) -> Option<Self> {
+        let mut bytes = [0; Self::CAPACITY];
+        bytes.get_mut(..text.len())?.copy_from_slice(text.as_bytes());
+        Some(Self { len: text.len() as u8, bytes })
+    }
+
+    #[inline]
+    fn as_bytes(&self) -> &[u8] {
+        &self.bytes[..usize::from(self.len).min(Self::CAPACITY)]
+    }
+
+    #[inline]
+    pub(super) fn as_str(&self) -> &str {
+        str::from_utf8(self.as_bytes()).expect("a short string is copied whole from a str")
+    }
+
+    /// A number that orders as the text does.
+    #[inline]
+    fn rank(&self) -> u128 {
+        let mut bytes = [0; 16];
+        bytes[..Self::CAPACITY].copy_from_slice(&self.bytes);
+        bytes[15] = self.len;
+        u128::from_be_bytes(bytes)
+    }
+}
+
+impl Value {
+    /// A string from text that is in normal form C already, such as ASCII or a whole string value.
+    #[inline]
+    pub fn normalized_string(text: &str) -> Self {
+        Self(Short::new(text).map_or_else(|| Repr::Long(ArcStr::from(text)), Repr::Short))
+    }
+
+    /// The text, if this is a known and unmarked string.
+    #[inline]
+    pub fn as_str(&self) -> Option<&str> {
+        match &self.0 {
+            Repr::Short(text) => Some(text.as_str()),
+            Repr::Long(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// The bytes of [`Value::as_str`].
+    #[inline]
+    pub fn as_bytes(&self) -> Option<&[u8]> {
+        match &self.0 {
+            Repr::Short(text) => Some(text.as_bytes()),
+            Repr::Long(text) => Some(text.as_bytes()),
+            _ => None,
+        }
+    }
+
+    /// Orders two strings by their bytes, as keys and set members are ordered.
+    #[inline]
+    pub fn compare_text(&self, other: &Value) -> Ordering {
+        match (&self.0, &other.0) {
+            (Repr::Short(left), Repr::Short(right)) => left.rank().cmp(&right.rank()),
+            _ => self.as_bytes().cmp(&other.as_bytes()),
+        }
+    }
+
+    /// Whether both are strings, and the same one.
+    #[inline]
+    pub fn same_text(&self, other: &Value) -> bool {
+        match (&self.0, &other.0) {
+            (Repr::Short(left), Repr::Short(right)) => left == right,
+            (Repr::Long(left), Repr::Long(right)) => left == right,
+            _ => false,
+        }
+    }
+}
+
+impl From<&str> for Value {
+    #[inline]
+    fn from(text: &str) -> Self {
+        if text.is_ascii() { Self::normalized_string(text) } else { normalize(text) }
+    }
+}
+
+impl From<String> for Value {
+    fn from(text: String) -> Self {
+        text.as_str().into()
+    }
+}
+
+fn normalize(text: &str) -> Value {
+    match is_nfc_quick(text.chars()) {
+        IsNormalized::Yes => Value::normalized_string(text),
+        IsNormalized::Maybe | IsNormalized::No => Value::normalized_string(&text.nfc().collect::<String>()),
+    }
+}

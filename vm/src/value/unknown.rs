@@ -1,0 +1,246 @@
+//! Values that are not known yet: what is known about them, and what they wait for.
+
+use std::sync::Arc;
+
+use arcstr::ArcStr;
+use unicode_normalization::UnicodeNormalization;
+use unicode_segmentation::UnicodeSegmentation;
+
+use super::{Repr, Value, View};
+use crate::number::Number;
+use crate::types::Type;
+
+/// A value that is not known yet. Build one, then turn it `into` a [`Value`].
+#[derive(Clone, Debug)]
+pub struct Unknown {
+    /// The type that it will have.
+    pub ty: Type,
+    /// What else is certain about it.
+    pub refinement: Refinement,
+    /// What it waits for.
+    pub origins: Origins,
+    /// For an open record, an object of the attributes that are known.
+    pub attributes: Option<Value>,
+}
+
+/// What is certain about an unknown, beyond its type.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Refinement {
+    /// It will not be null.
+    pub not_null: bool,
+    /// A string will start with this.
+    pub prefix: ArcStr,
+    /// A number will be above this.
+    pub lower: Option<Bound>,
+    /// A number will be below this.
+    pub upper: Option<Bound>,
+    /// A collection will have at least this many elements.
+    pub min_length: usize,
+    /// A collection will have at most this many elements.
+    pub max_length: Option<usize>,
+}
+
+/// One end of a range of numbers.
+#[derive(Clone, Debug)]
+pub struct Bound {
+    /// Where the range ends.
+    pub number: Number,
+    /// Whether that number is in the range.
+    pub inclusive: bool,
+}
+
+impl Bound {
+    /// An end that is itself in the range.
+    pub fn inclusive(number: Number) -> Self {
+        Self { number, inclusive: true }
+    }
+}
+
+impl PartialEq for Bound {
+    fn eq(&self, other: &Self) -> bool {
+        self.inclusive == other.inclusive && self.number.equals(&other.number)
+    }
+}
+
+/// How long a value stays unknown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Wait {
+    /// Only a provider or a missing input could give it. A real plan may well know it.
+    Offline,
+    /// A real plan does not know it either.
+    UntilApply,
+}
+
+/// Where an unknown came from.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Origin {
+    /// How long it stays unknown.
+    pub wait: Wait,
+    /// Its address, such as `data.aws_ami.base.architecture`.
+    pub address: ArcStr,
+}
+
+/// A sorted set of origins. Past [`Origins::MOST`], the first are kept.
+#[derive(Clone, Debug, Default)]
+pub struct Origins(Option<Arc<[Origin]>>);
+
+impl Origins {
+    /// Keeps merging cheap in a loop over thousands of unknown instances.
+    pub const MOST: usize = 256;
+
+    /// One origin.
+    pub fn new(address: impl Into<ArcStr>, wait: Wait) -> Self {
+        Self(Some(Arc::new([Origin { wait, address: address.into() }])))
+    }
+
+    /// The origins of every unknown anywhere in these values.
+    pub fn within<'a>(values: impl IntoIterator<Item = &'a Value>) -> Self {
+        let mut origins = Self::default();
+        values.into_iter().for_each(|value| origins.add_within(value));
+        origins
+    }
+
+    /// The origins, in order.
+    pub fn as_slice(&self) -> &[Origin] {
+        self.0.as_deref().unwrap_or_default()
+    }
+
+    /// Adds the origins of every unknown anywhere in `value`.
+    pub fn add_within(&mut self, value: &Value) {
+        let value = value.unmarked();
+        if let Some(unknown) = value.as_unknown() {
+            self.add(&unknown.origins);
+        } else if !value.is_wholly_known() {
+            value.elements().unwrap_or_default().iter().for_each(|element| self.add_within(element));
+        }
+    }
+
+    /// Adds other origins.
+    pub fn add(&mut self, other: &Origins) {
+        let own = self.as_slice();
+        if own.is_empty() {
+            return self.clone_from(other);
+        }
+        let is_new = |origin: &&Origin| own.binary_search(origin).is_err_and(|at| at < Self::MOST);
+        let mut merged: Vec<Origin> = other.as_slice().iter().filter(is_new).cloned().collect();
+        if !merged.is_empty() {
+            merged.extend_from_slice(own);
+            merged.sort();
+            merged.truncate(Self::MOST);
+            self.0 = Some(merged.into());
+        }
+    }
+
+    /// The same origins, one attribute further in.
+    fn attribute(&self, name: &str) -> Self {
+        let extend = |origin: &Origin| Origin { address: format!("{}.{name}", origin.address).into(), ..*origin };
+        Self(Some(self.as_slice().iter().map(extend).collect()))
+    }
+}
+
+impl Unknown {
+    /// An unknown of which only the type is certain.
+    pub fn new(ty: Type, origins: Origins) -> Self {
+        Self { ty, refinement: Refinement::default(), origins, attributes: None }
+    }
+
+    /// An unknown that waits for the unknowns in `sources`.
+    pub fn derived<'a>(ty: Type, sources: impl IntoIterator<Item = &'a Value>) -> Self {
+        Self::new(ty, Origins::within(sources))
+    }
+
+    /// A resource or block without a schema: it has the attributes of the object `known`, and perhaps others.
+    pub fn open_record(known: Value, origins: Origins) -> Self {
+        let refinement = Refinement { not_null: true, ..Refinement::default() };
+        Self { ty: Type::Dynamic, refinement, origins, attributes: Some(known) }
+    }
+
+    /// An attribute of an open record: its value if that is known, or else an unknown named after it.
+    pub fn open_attribute(&self, name: &str) -> Option<Value> {
+        let known = self.attributes.as_ref()?.as_record()?.get(name).cloned();
+        Some(known.unwrap_or_else(|| Self::new(Type::Dynamic, self.origins.attribute(name)).into()))
+    }
+
+    /// Promises that it is not null. As in Terraform, an unknown of no type takes no promise.
+    pub fn not_null(mut self) -> Self {
+        self.refinement.not_null |= self.ty != Type::Dynamic;
+        self
+    }
+
+    /// Promises that the string starts with `prefix`, less any end that later text could combine with.
+    pub fn starting_with(self, prefix: &str) -> Self {
+        let prefix: String = prefix.nfc().collect();
+        let last = prefix.graphemes(true).next_back().unwrap_or_default();
+        let is_delimiter = last.len() == 1 && "-_:;/\\,.(){}[]|?!~ \t@#$%^&*+\"'".contains(last);
+        self.starting_exactly_with(if is_delimiter { &prefix } else { &prefix[..prefix.len() - last.len()] })
+    }
+
+    /// Promises that the string starts with all of `prefix`.
+    pub fn starting_exactly_with(mut self, prefix: &str) -> Self {
+        self.refinement.prefix = prefix.into();
+        self
+    }
+
+    /// Promises that the number lies in a range.
+    pub fn between(mut self, lower: Option<Bound>, upper: Option<Bound>) -> Self {
+        (self.refinement.lower, self.refinement.upper) = (lower, upper);
+        self
+    }
+
+    /// Promises that the collection's length lies in a range, ends included.
+    pub fn with_length(mut self, min: usize, max: Option<usize>) -> Self {
+        (self.refinement.min_length, self.refinement.max_length) = (min, max);
+        self
+    }
+
+    /// The value, where the refinement leaves only one: `c ? 1 : 1` is 1 whatever `c` is.
+    fn settled(&self) -> Option<Value> {
+        let Refinement { not_null: true, lower, upper, min_length, max_length, .. } = &self.refinement else {
+            return None;
+        };
+        let length = max_length.filter(|max| max == min_length);
+        let elements = |ty: &Type| vec![Value::from(Self::new(ty.clone(), self.origins.clone())); *min_length];
+        match (&self.ty, length) {
+            (Type::Number, _) if lower == upper => {
+                lower.as_ref().filter(|bound| bound.inclusive).map(|bound| bound.number.clone().into())
+            }
+            (Type::List(ty), Some(_)) => Some(Value::list(Type::clone(ty), elements(ty))),
+            (Type::Set(ty), Some(0 | 1)) => Some(Value::set(Type::clone(ty), elements(ty))),
+            (Type::Map(ty), Some(0)) => Some(Value::map::<Value>(Type::clone(ty), [])),
+            _ => None,
+        }
+    }
+}
+
+impl From<Unknown> for Value {
+    fn from(unknown: Unknown) -> Self {
+        unknown.settled().unwrap_or_else(|| Self(Repr::Unknown(Arc::new(unknown))))
+    }
+}
+
+impl Value {
+    /// An unknown of this type that waits for nothing, such as the result of a failed operation.
+    pub fn unknown(ty: Type) -> Self {
+        Unknown::new(ty, Origins::default()).into()
+    }
+
+    /// What is certain about this value, known or not, under any marks.
+    pub fn refinement(&self) -> Refinement {
+        let value = self.unmarked();
+        let known = Refinement { not_null: true, ..Refinement::default() };
+        match value.view() {
+            View::Unknown(unknown) => unknown.refinement.clone(),
+            View::Null => Refinement::default(),
+            View::String(text) => Refinement { prefix: text.into(), ..known },
+            View::Number(number) => {
+                let bound = Some(Bound::inclusive(number.clone()));
+                Refinement { lower: bound.clone(), upper: bound, ..known }
+            }
+            _ => {
+                let max_length = value.elements().map(<[Value]>::len);
+                let min_length = if value.has_unknown_length() { 1 } else { max_length.unwrap_or(0) };
+                Refinement { min_length, max_length, ..known }
+            }
+        }
+    }
+}
