@@ -17,6 +17,13 @@ pub fn is_plain(text: &[u8]) -> bool {
     text.iter().fold(true, |plain, &byte| plain & byte.is_ascii() & (byte != b'\r'))
 }
 
+/// The first `count` graphemes of `text`, or all of it.
+pub fn first(text: &str, count: usize) -> &str {
+    // The byte after them must be plain too, or it might belong to the last.
+    let is_plain = is_plain(&text.as_bytes()[..count.saturating_add(1).min(text.len())]);
+    &text[..if is_plain { count.min(text.len()) } else { graphemes(text).take(count).map(str::len).sum() }]
+}
+
 /// The graphemes of `text`, in order.
 pub fn graphemes(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {

@@ -22,6 +22,13 @@ pub fn is_assigned(character: char) -> bool {
     character < '\u{378}' || contains(assigned(), character)
 }
 
+/// Whether the character is a letter or a decimal digit, in any script.
+pub(crate) fn is_letter_or_digit(character: char) -> bool {
+    static CLASS: LazyLock<ClassUnicode> = LazyLock::new(|| table(r"[\pL\p{Nd}]"));
+    character.is_ascii_alphanumeric()
+        || (!character.is_ascii() && is_assigned(character) && contains(&CLASS, character))
+}
+
 fn contains(class: &ClassUnicode, character: char) -> bool {
     let index = class.ranges().partition_point(|range| range.end() < character);
     class.ranges().get(index).is_some_and(|range| range.start() <= character)
@@ -39,12 +46,12 @@ fn shifted(character: char, distance: u32) -> char {
 }
 
 /// The small form of a letter.
-pub fn to_lower(character: char) -> char {
+pub(crate) fn to_lower(character: char) -> char {
     if character == 'İ' { 'i' } else { simple(character, character.to_lowercase()) }
 }
 
 /// The capital form of a letter. `ß` stays, since its capital is two letters.
-pub fn to_upper(character: char) -> char {
+pub(crate) fn to_upper(character: char) -> char {
     match character {
         // Greek with an iota below: the full mapping is two letters, but a one-letter form exists.
         'ᾀ'..='ᾇ' | 'ᾐ'..='ᾗ' | 'ᾠ'..='ᾧ' => shifted(character, 8),
@@ -54,7 +61,7 @@ pub fn to_upper(character: char) -> char {
 }
 
 /// The form of a letter that starts a word.
-pub fn to_title(character: char) -> char {
+pub(crate) fn to_title(character: char) -> char {
     match character {
         'Ǆ'..='ǆ' => 'ǅ',
         'Ǉ'..='ǉ' => 'ǈ',

@@ -31,6 +31,12 @@ impl<'a> Call<'a> {
         self.args[index].as_str().expect(DECLARED)
     }
 
+    /// The bytes of a string argument, which are quicker to reach than its text.
+    #[inline]
+    pub fn bytes(&self, index: usize) -> &'a [u8] {
+        self.args[index].as_bytes().expect(DECLARED)
+    }
+
     /// A number argument.
     #[inline]
     pub fn number(&self, index: usize) -> &'a Number {

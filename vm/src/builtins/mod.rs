@@ -19,8 +19,12 @@
 //! ```
 
 mod call;
+mod format;
+mod numeric;
+mod regex;
 mod signature;
 mod special;
+mod string;
 
 pub use self::call::{Call, CallError};
 pub use self::signature::{Body, Builtin, Effect, Param, Ty, TypeRule};
@@ -28,6 +32,10 @@ pub use self::signature::{Body, Builtin, Effect, Param, Ty, TypeRule};
 /// The functions under the headings of the manual.
 #[rustfmt::skip]
 pub static TOPICS: &[(&str, &[Builtin])] = &[
+    ("Numbers", numeric::FUNCTIONS),
+    ("Strings", string::FUNCTIONS),
+    ("Regular expressions", regex::FUNCTIONS),
+    ("Formatting", format::FUNCTIONS),
     ("Errors and types", special::FUNCTIONS),
 ];
 

@@ -114,6 +114,14 @@ impl Float {
         }
     }
 
+    /// `self × 2^power`.
+    pub fn shifted(mut self, power: i64) -> Self {
+        if let Finite(_, exponent) = &mut self.magnitude {
+            *exponent += power;
+        }
+        self
+    }
+
     /// The nearest `f64`.
     pub fn to_f64(&self) -> f64 {
         let size = match &self.magnitude {

@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod digits;
+pub(crate) mod elementary;
 mod float;
 mod parse;
 mod print;

@@ -29,6 +29,11 @@ impl Number {
         self.decimal_order().unsigned_abs() <= MAX_PRINTED_DIGITS
     }
 
+    /// Whether the number can be written in a notation in reasonable time.
+    pub fn is_printable_as(&self, notation: Notation) -> bool {
+        self.is_printable() || matches!(notation, Notation::General(None | Some(..1000)) | Notation::Scientific(..1000))
+    }
+
     /// The text by which sets order the numbers inside their tuples and objects: ten significant digits.
     pub fn to_set_key(&self) -> String {
         let mut key = String::from(self.sign());
@@ -36,7 +41,7 @@ impl Number {
         key
     }
 
-    /// Appends the number without its sign. For [`Notation::Fixed`] it should be [printable](Self::is_printable).
+    /// Appends the number without its sign. It should be [printable](Self::is_printable_as) in that notation.
     pub fn write_magnitude(&self, out: &mut String, notation: Notation) {
         let significant = |count: usize| self.leading_digits(count as i64).rounded(count as i64);
         let written = match notation {
@@ -59,7 +64,7 @@ impl Number {
             Magnitude::Zero => Some("0".into()),
             Magnitude::Finite(mantissa, exponent @ 0..) if self.is_printable() => {
                 let size: UBig = mantissa << *exponent as usize;
-                Some(size.in_radix(base.into()).to_string())
+                Some(size.in_radix(base).to_string())
             }
             _ => None,
         }
@@ -92,7 +97,8 @@ impl Number {
         }
     }
 
-    fn sign(&self) -> &'static str {
+    /// What precedes the magnitude: `-`, or `+` for positive infinity.
+    pub fn sign(&self) -> &'static str {
         match (self.has_minus_sign(), self.is_infinite()) {
             (true, _) => "-",
             (false, true) => "+",

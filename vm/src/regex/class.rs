@@ -23,6 +23,25 @@ impl Alphabet {
     }
 }
 
+/// How a class is read.
+#[derive(Clone, Copy)]
+pub(super) struct Mode {
+    /// Whether case is ignored.
+    pub fold: bool,
+    pub alphabet: Alphabet,
+}
+
+/// The scripts that `\p` can name. Terraform finds none whose name has two words, such as `Old_Italic`.
+const SCRIPTS: &str = "adlam ahom arabic armenian avestan balinese bamum batak bengali bhaiksuki bopomofo brahmi \
+    braille buginese buhid carian chakma cham cherokee chorasmian common coptic cuneiform cypriot cyrillic deseret \
+    devanagari dogra duployan elbasan elymaic ethiopic georgian glagolitic gothic grantha greek gujarati gurmukhi \
+    han hangul hanunoo hatran hebrew hiragana inherited javanese kaithi kannada katakana kawi kharoshthi khmer \
+    khojki khudawadi lao latin lepcha limbu lisu lycian lydian mahajani makasar malayalam mandaic manichaean \
+    marchen medefaidrin miao modi mongolian mro multani myanmar nabataean nandinagari newa nko nushu ogham oriya \
+    osage osmanya palmyrene phoenician rejang runic samaritan saurashtra sharada shavian siddham sinhala sogdian \
+    soyombo sundanese syriac tagalog tagbanwa takri tamil tangsa tangut telugu thaana thai tibetan tifinagh \
+    tirhuta toto ugaritic vai vithkuqi wancho yezidi yi";
+
 /// The code points from `low` to `high`, less the surrogates, which no text holds.
 pub(super) fn range(low: u32, high: u32) -> ClassUnicode {
     let (low, high) = (char::from_u32(low).unwrap_or('\u{e000}'), char::from_u32(high).unwrap_or('\u{d7ff}'));
@@ -41,14 +60,14 @@ pub(super) fn finish(mut class: ClassUnicode, fold: bool, negate: bool) -> Class
 }
 
 /// Reads what follows a `[`.
-pub(super) fn bracketed(rest: &mut &str, fold: bool) -> Result<ClassUnicode, Problem> {
+pub(super) fn bracketed(rest: &mut &str, mode: Mode) -> Result<ClassUnicode, Problem> {
     let negate = eat(rest, "^");
     let mut ranges = Vec::new();
     // The first member is read before looking for the end, so it may be a `]`.
     loop {
-        let member = match named(rest, fold).or_else(|| shorthand(rest, fold)) {
+        let member = match named(rest, mode).or_else(|| shorthand(rest, mode)) {
             Some(class) => class?,
-            None => finish(span(rest)?, fold, false),
+            None => finish(span(rest)?, mode.fold, false),
         };
         ranges.extend_from_slice(member.ranges());
         if eat(rest, "]") {
@@ -69,7 +88,7 @@ fn span(rest: &mut &str) -> Result<ClassUnicode, Problem> {
 }
 
 /// Reads `[:name:]` or `[:^name:]`, if one is next.
-fn named(rest: &mut &str, fold: bool) -> Option<Result<ClassUnicode, Problem>> {
+fn named(rest: &mut &str, mode: Mode) -> Option<Result<ClassUnicode, Problem>> {
     let (mut name, after) = rest.strip_prefix("[:")?.split_once(":]")?;
     *rest = after;
     let negate = eat(&mut name, "^");
@@ -90,11 +109,11 @@ fn named(rest: &mut &str, fold: bool) -> Option<Result<ClassUnicode, Problem>> {
         "xdigit" => "09AFaf",
         _ => return Some(Err(Problem::ClassName)),
     };
-    Some(Ok(finish(ascii_ranges(ends), fold, negate)))
+    Some(Ok(finish(ascii_ranges(ends), mode.fold, negate)))
 }
 
 /// Reads `\d`, `\s`, `\w`, `\p` or the capital that negates it, if one is next.
-pub(super) fn shorthand(rest: &mut &str, fold: bool) -> Option<Result<ClassUnicode, Problem>> {
+pub(super) fn shorthand(rest: &mut &str, mode: Mode) -> Option<Result<ClassUnicode, Problem>> {
     let &[b'\\', letter, ..] = rest.as_bytes() else { return None };
     let negate = letter.is_ascii_uppercase();
     let ends = match letter.to_ascii_lowercase() {
@@ -103,12 +122,12 @@ pub(super) fn shorthand(rest: &mut &str, fold: bool) -> Option<Result<ClassUnico
         b'w' => "09AZ__az",
         b'p' => {
             *rest = &rest[2..];
-            return Some(property(rest, fold, negate).ok_or(Problem::ClassName));
+            return Some(property(rest, mode, negate).ok_or(Problem::ClassName));
         }
         _ => return None,
     };
     *rest = &rest[2..];
-    Some(Ok(finish(ascii_ranges(ends), fold, negate)))
+    Some(Ok(finish(ascii_ranges(ends), mode.fold, negate)))
 }
 
 /// The class whose ranges have these pairs of first and last characters.
@@ -118,7 +137,7 @@ fn ascii_ranges(ends: &str) -> ClassUnicode {
 }
 
 /// Reads what follows `\p`: a letter, or a general category or script in braces.
-fn property(rest: &mut &str, fold: bool, negate: bool) -> Option<ClassUnicode> {
+fn property(rest: &mut &str, mode: Mode, negate: bool) -> Option<ClassUnicode> {
     let whole = *rest;
     let mut name = if eat(rest, "{") { take_until(rest, "}")? } else { &whole[..take(rest)?.len_utf8()] };
     let negate = negate != eat(&mut name, "^");
@@ -129,16 +148,21 @@ fn property(rest: &mut &str, fold: bool, negate: bool) -> Option<ClassUnicode> {
         "cs" | "surrogate" => ClassUnicode::empty(),
         _ if !name.bytes().all(|byte| byte.is_ascii_alphabetic()) || name.starts_with("is") => return None,
         _ => {
-            let mut class = lookup(&format!(r"\p{{gc={name}}}")).or_else(|| lookup(&format!(r"\p{{sc={name}}}")))?;
-            if matches!(name.as_str(), "c" | "other" | "cn" | "unassigned") {
-                class.union(&finish(unicode::assigned().clone(), false, true));
-            } else {
-                class.intersect(unicode::assigned());
+            let script =
+                || SCRIPTS.split(' ').find(|&script| script == name).and_then(|_| lookup(&format!(r"\p{{sc={name}}}")));
+            let mut class = lookup(&format!(r"\p{{gc={name}}}")).or_else(script)?;
+            // The tables are newer than Terraform's, which makes no difference to ASCII.
+            match (mode.alphabet, name.as_str()) {
+                (Alphabet::Ascii, _) => {}
+                (_, "c" | "other" | "cn" | "unassigned") => {
+                    class.union(&finish(unicode::assigned().clone(), false, true))
+                }
+                _ => class.intersect(unicode::assigned()),
             }
             class
         }
     };
-    Some(finish(class, fold, negate))
+    Some(finish(class, mode.fold, negate))
 }
 
 /// The class that a pattern in the `regex` crate's dialect stands for: the only way into its Unicode tables.

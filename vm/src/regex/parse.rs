@@ -4,7 +4,7 @@ use std::mem::{replace, take as take_all};
 
 use regex_syntax::hir::{Capture, ClassUnicode, Hir, Look, Repetition};
 
-use super::class::{self, Alphabet};
+use super::class::{self, Alphabet, Mode};
 use super::error::{Problem, RegexError};
 use super::escape::{eat, escaped, take, take_until};
 
@@ -133,7 +133,8 @@ impl Parser<'_> {
 
     fn item(&mut self) -> Result<(), Problem> {
         let flags = self.level.flags;
-        if let Some(class) = class::shorthand(&mut self.rest, flags.ignore_case) {
+        let mode = Mode { fold: flags.ignore_case, alphabet: self.alphabet };
+        if let Some(class) = class::shorthand(&mut self.rest, mode) {
             self.push_class(class?);
             return Ok(());
         }
@@ -149,7 +150,7 @@ impl Parser<'_> {
             '.' if flags.dot_matches_newline => self.push_class(class::range(0, char::MAX.into())),
             '.' => self.push_class(class::finish(class::range(0x0a, 0x0a), false, true)),
             '[' => {
-                let class = class::bracketed(&mut self.rest, flags.ignore_case)?;
+                let class = class::bracketed(&mut self.rest, mode)?;
                 self.push_class(class);
             }
             '\\' => self.escape()?,
@@ -186,7 +187,8 @@ impl Parser<'_> {
     }
 
     fn push_class(&mut self, class: ClassUnicode) {
-        let size = class.ranges().len();
+        // The first parse, which is for ASCII, judges the size for both alphabets.
+        let size = if self.alphabet == Alphabet::Ascii { class.ranges().len() } else { 1 };
         self.level.sequence.push(Node::leaf(self.alphabet.restrict(class), size));
     }
 

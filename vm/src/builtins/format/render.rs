@@ -1,0 +1,143 @@
+//! Writes one value as a verb asks.
+
+use std::fmt::Write;
+use std::iter::repeat_n;
+
+use super::verb::Verb;
+use crate::builtins::{self, CallError};
+use crate::context::Context;
+use crate::grapheme;
+use crate::number::{Notation, Number};
+use crate::types::{Type, convert};
+use crate::value::{Value, View};
+
+const DEFAULT_PLACES: usize = 6;
+
+/// Appends a wholly known value.
+pub(super) fn append(out: &mut String, verb: &Verb, value: &Value, context: &Context) -> Result<(), CallError> {
+    let ty = match verb.letter {
+        b'v' => Type::Dynamic,
+        b's' | b'q' => Type::String,
+        b't' => Type::Bool,
+        b'b' | b'd' | b'o' | b'x' | b'X' | b'e' | b'E' | b'f' | b'g' | b'G' => Type::Number,
+        _ => return Err(verb.error("is not a verb that Terraform has")),
+    };
+    let value = convert(value, &ty).map_err(|error| verb.error(format_args!("cannot take this value: {error}")))?;
+    let start = out.len();
+    let digits = if ty == Type::Number { verb.precision.unwrap_or(0) } else { 0 };
+    context.limits.check_string(start + verb.width.max(digits))?;
+    match (verb.letter, value.view()) {
+        (b'v', View::String(text)) if !verb.alternate => out.push_str(text),
+        (b'v', View::Number(number)) if !verb.alternate => {
+            out.push_str(number.sign());
+            number.write_magnitude(out, Notation::General(None));
+        }
+        (b'v', _) => append_json(out, &value, context)?,
+        (b's', View::String(text)) => out.push_str(shortened(text, verb)),
+        (_, View::String(text)) => append_json(out, &Value::normalized_string(shortened(text, verb)), context)?,
+        // `%t` takes no notice of a width.
+        (_, View::Bool(flag)) => {
+            out.push_str(if flag { "true" } else { "false" });
+            return Ok(());
+        }
+        (b'e' | b'E' | b'f' | b'g' | b'G', View::Number(number)) => append_float(out, verb, number)?,
+        // A zero with no digits loses its sign and its width too.
+        (_, View::Number(number)) if verb.precision == Some(0) && number.is_zero() => return Ok(()),
+        (_, View::Number(number)) => append_integer(out, verb, number)?,
+        _ => return Err(verb.error("cannot take null")),
+    }
+    if verb.width > 0 {
+        let filler = if verb.zeros && ty != Type::Number { '0' } else { ' ' };
+        let missing = verb.width.saturating_sub(grapheme::count(&out[start..]));
+        insert(out, if verb.left { out.len() } else { start }, filler, missing);
+    }
+    Ok(context.limits.check_string(out.len())?)
+}
+
+fn insert(out: &mut String, position: usize, filler: char, count: usize) {
+    match count {
+        0 => {}
+        1..16 => repeat_n(filler, count).for_each(|filler| out.insert(position, filler)),
+        _ => out.insert_str(position, &filler.to_string().repeat(count)),
+    }
+}
+
+/// A precision of zero does not shorten: `format("%.0s", "ab")` is "ab".
+fn shortened<'a>(text: &'a str, verb: &Verb) -> &'a str {
+    verb.precision.filter(|&count| count > 0).map_or(text, |count| grapheme::first(text, count))
+}
+
+fn append_json(out: &mut String, value: &Value, context: &Context) -> Result<(), CallError> {
+    let encode = builtins::find("jsonencode").expect("jsonencode is built in");
+    let json = encode.call(&[value], context)?;
+    out.push_str(json.as_str().expect("a known value has a known encoding"));
+    Ok(())
+}
+
+fn sign(verb: &Verb, is_negative: bool) -> &'static str {
+    match verb {
+        _ if is_negative => "-",
+        Verb { plus: true, .. } => "+",
+        Verb { space: true, .. } => " ",
+        _ => "",
+    }
+}
+
+fn too_long(verb: &Verb) -> CallError {
+    verb.error("cannot take a number with so many digits")
+}
+
+fn append_integer(out: &mut String, verb: &Verb, number: &Number) -> Result<(), CallError> {
+    if !number.is_integer() {
+        return Err(verb.error("needs a whole number"));
+    }
+    let (base, prefix) = match verb.letter {
+        b'b' => (2, "0b"),
+        b'o' => (8, "0"),
+        b'd' => (10, ""),
+        _ => (16, "0x"),
+    };
+    let start = out.len();
+    out.extend([sign(verb, number.is_negative()), if verb.alternate { prefix } else { "" }]);
+    let first_digit = out.len();
+    match number.as_small() {
+        Some(value) if base == 10 => write!(out, "{}", value.unsigned_abs()).expect("a string takes any text"),
+        _ => out.push_str(&number.integer_digits(base).ok_or_else(|| too_long(verb))?),
+    }
+    if verb.letter == b'X' {
+        out[start..].make_ascii_uppercase();
+    }
+    let zeros = match verb.precision {
+        Some(digits) => digits.saturating_sub(out.len() - first_digit),
+        None if verb.zeros && !verb.left => verb.width.saturating_sub(out.len() - start),
+        None => 0,
+    };
+    insert(out, first_digit, '0', zeros);
+    Ok(())
+}
+
+fn append_float(out: &mut String, verb: &Verb, number: &Number) -> Result<(), CallError> {
+    let start = out.len();
+    if number.is_infinite() {
+        out.extend([if verb.space && !number.is_negative() { " " } else { number.sign() }, "Inf"]);
+        return Ok(());
+    }
+    let notation = match verb.letter {
+        b'f' => Notation::Fixed(verb.precision.unwrap_or(DEFAULT_PLACES)),
+        b'e' | b'E' => Notation::Scientific(verb.precision.unwrap_or(DEFAULT_PLACES)),
+        _ => Notation::General(verb.precision),
+    };
+    if !number.is_printable_as(notation) {
+        return Err(too_long(verb));
+    }
+    out.push_str(sign(verb, number.has_minus_sign()));
+    let first_digit = out.len();
+    number.write_magnitude(out, notation);
+    if verb.letter.is_ascii_uppercase() {
+        out[start..].make_ascii_uppercase();
+    }
+    if verb.zeros {
+        insert(out, first_digit, '0', verb.width.saturating_sub(out.len() - start));
+    }
+    Ok(())
+}

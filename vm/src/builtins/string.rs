@@ -1,0 +1,219 @@
+//! Functions of strings.
+
+use memchr::memmem;
+use smallvec::SmallVec;
+
+use super::numeric::whole;
+use super::{Body, Builtin, Call, CallError, Param, Ty, regex};
+use crate::types::Type;
+use crate::value::Value;
+use crate::{grapheme, unicode};
+
+const STR: Param = text("str");
+
+const fn text(name: &'static str) -> Param {
+    Param::new(name, Ty::String)
+}
+
+/// A function from a string, unless it is given other parameters, to a string.
+const fn string(name: &'static str, body: Body) -> Builtin {
+    Builtin::new(name, body).params(&[STR]).returns(Ty::String).never_null()
+}
+
+pub(super) static FUNCTIONS: &[Builtin] = &[
+    string("chomp", |call| part(call, call.str(0).trim_end_matches(['\r', '\n'])))
+        .doc("Removes the line breaks at the end.")
+        .examples(&[(r#"chomp("a\r\n\n")"#, r#""a""#)]),
+    Builtin::new("endswith", |call| Ok(call.bytes(0).ends_with(call.bytes(1)).into()))
+        .params(&[STR, text("suffix")])
+        .returns(Ty::Bool)
+        .never_null()
+        .constant_time()
+        .doc("Whether the string ends with the suffix.")
+        .examples(&[(r#"endswith("main.tf", ".tf")"#, "true")]),
+    string("indent", indent)
+        .params(&[Param::new("spaces", Ty::Number), STR])
+        .doc("Puts spaces before each line but the first.")
+        .examples(&[(r#"indent(2, "a\nb")"#, r#""a\n  b""#)]),
+    string("join", join)
+        .params(&[text("separator")])
+        .variadic(Param::new("lists", Ty::List(&Ty::String)))
+        .doc("Joins the strings of one or more lists, with the separator between them.")
+        .examples(&[(r#"join("-", ["a", "b"], ["c"])"#, r#""a-b-c""#)]),
+    string("lower", |call| recase(call, u8::to_ascii_lowercase, unicode::to_lower))
+        .doc("Converts letters to lower case.")
+        .examples(&[(r#"lower("Été")"#, r#""été""#)]),
+    string("replace", replace)
+        .params(&[STR, text("substr"), text("replace")])
+        .doc(
+            "Replaces each occurrence of a substring. Between slashes it is a regular expression, and the \
+             replacement can name its groups as `$1` or `$name`.",
+        )
+        .examples(&[(r#"replace("a.b", ".", "-")"#, r#""a-b""#), (r#"replace("ab", "/(a)(b)/", "$2$1")"#, r#""ba""#)]),
+    Builtin::new("split", split)
+        .params(&[text("separator"), STR])
+        .returns(Ty::List(&Ty::String))
+        .never_null()
+        .doc("The parts between the separators. An empty separator splits into code points.")
+        .examples(&[(r#"split(",", "a,,b")"#, r#"tolist(["a", "", "b"])"#)]),
+    Builtin::new("startswith", starts_with)
+        .params(&[STR.unknown(), text("prefix")])
+        .returns(Ty::Bool)
+        .never_null()
+        .constant_time()
+        .doc("Whether the string starts with the prefix.")
+        .examples(&[(r#"startswith("ami-123", "ami-")"#, "true")]),
+    Builtin::new("strcontains", |call| Ok(memmem::find(call.bytes(0), call.bytes(1)).is_some().into()))
+        .params(&[STR, text("substr")])
+        .returns(Ty::Bool)
+        .doc("Whether the substring occurs in the string.")
+        .examples(&[(r#"strcontains("eu-west-1", "west")"#, "true")]),
+    string("strrev", reverse)
+        .doc("Reverses the characters, keeping accents with their letters.")
+        .examples(&[(r#"strrev("abc")"#, r#""cba""#)]),
+    string("substr", substring)
+        .params(&[STR, Param::new("offset", Ty::Number), Param::new("length", Ty::Number)])
+        .doc("Takes characters from an offset. A negative offset counts from the end, and a negative length takes all.")
+        .examples(&[(r#"substr("hello", 1, 3)"#, r#""ell""#), (r#"substr("hello", -2, -1)"#, r#""lo""#)]),
+    string("title", title)
+        .doc("Capitalises the first letter of each word.")
+        .examples(&[(r#"title("eu-west zone")"#, r#""Eu-West Zone""#)]),
+    string("trim", trim)
+        .params(&[STR, text("cutset")])
+        .doc("Removes any of the given characters from both ends.")
+        .examples(&[(r#"trim("?!a!b?", "!?")"#, r#""a!b""#)]),
+    string("trimprefix", |call| part(call, call.str(0).strip_prefix(call.str(1)).unwrap_or(call.str(0))))
+        .params(&[STR, text("prefix")])
+        .doc("Removes the prefix once, if it is there.")
+        .examples(&[(r#"trimprefix("v1.2", "v")"#, r#""1.2""#)]),
+    string("trimspace", |call| part(call, call.str(0).trim()))
+        .doc("Removes white space from both ends.")
+        .examples(&[(r#"trimspace(" a b\n")"#, r#""a b""#)]),
+    string("trimsuffix", |call| part(call, call.str(0).strip_suffix(call.str(1)).unwrap_or(call.str(0))))
+        .params(&[STR, text("suffix")])
+        .doc("Removes the suffix once, if it is there.")
+        .examples(&[(r#"trimsuffix("example.com.", ".")"#, r#""example.com""#)]),
+    string("upper", |call| recase(call, u8::to_ascii_uppercase, unicode::to_upper))
+        .doc("Converts letters to upper case.")
+        .examples(&[(r#"upper("été")"#, r#""ÉTÉ""#)]),
+];
+
+/// A slice of the first argument as a value. Any slice of a normalised string is normalised.
+fn part(call: &Call, slice: &str) -> Result<Value, CallError> {
+    Ok(if slice.len() == call.bytes(0).len() { call.args[0].clone() } else { Value::normalized_string(slice) })
+}
+
+#[inline]
+fn recase(call: &Call, ascii: impl Fn(&u8) -> u8, other: fn(char) -> char) -> Result<Value, CallError> {
+    let bytes = call.bytes(0);
+    Ok(if !bytes.is_ascii() {
+        call.str(0).chars().map(other).collect::<String>().into()
+    } else if bytes.iter().all(|byte| ascii(byte) == *byte) {
+        call.args[0].clone()
+    } else {
+        let mapped: SmallVec<[u8; 64]> = bytes.iter().map(ascii).collect();
+        Value::normalized_string(str::from_utf8(&mapped).expect("ASCII stays ASCII"))
+    })
+}
+
+fn title(call: &Call) -> Result<Value, CallError> {
+    let separates = |c: char| if c.is_ascii() { !c.is_ascii_alphanumeric() && c != '_' } else { c.is_whitespace() };
+    let mut starts_word = true;
+    let recase = |c| if std::mem::replace(&mut starts_word, separates(c)) { unicode::to_title(c) } else { c };
+    Ok(call.str(0).chars().map(recase).collect::<String>().into())
+}
+
+fn trim(call: &Call) -> Result<Value, CallError> {
+    let mut cutset: SmallVec<[char; 16]> = call.str(1).chars().collect();
+    cutset.sort_unstable();
+    part(call, call.str(0).trim_matches(|character| cutset.binary_search(&character).is_ok()))
+}
+
+fn starts_with(call: &Call) -> Result<Value, CallError> {
+    let prefix = call.bytes(1);
+    let Some(unknown) = call.args[0].as_unknown() else { return Ok(call.bytes(0).starts_with(prefix).into()) };
+    // A known start that is too short decides nothing, even when it differs already.
+    Ok(match unknown.refinement.prefix.as_bytes().get(..prefix.len()) {
+        Some(start) => (start == prefix).into(),
+        None => call.unknown(Type::Bool).into(),
+    })
+}
+
+fn indent(call: &Call) -> Result<Value, CallError> {
+    let spaces = usize::try_from(whole(call, 0)?).map_err(|_| CallError::failed("the indent must not be negative"))?;
+    call.context.limits.check_string(spaces)?;
+    replace_all(call, call.str(1), "\n", &("\n".to_owned() + &" ".repeat(spaces)))
+}
+
+fn replace(call: &Call) -> Result<Value, CallError> {
+    let (text, old, new) = (call.str(0), call.str(1), call.str(2));
+    match old.strip_prefix('/').and_then(|rest| rest.strip_suffix('/')) {
+        Some(pattern) => regex::replace(call, text, pattern, new),
+        None => replace_all(call, text, old, new),
+    }
+}
+
+fn replace_all(call: &Call, text: &str, old: &str, new: &str) -> Result<Value, CallError> {
+    let length_with =
+        |count: usize| new.len().saturating_sub(old.len()).saturating_mul(count).saturating_add(text.len());
+    // Counting takes a second pass, so it waits until the worst case is too long.
+    if call.context.limits.check_string(length_with(text.len() + 1)).is_err() {
+        call.context.limits.check_string(length_with(text.matches(old).count()))?;
+    }
+    Ok(text.replace(old, new).into())
+}
+
+fn join(call: &Call) -> Result<Value, CallError> {
+    if call.args.len() == 1 {
+        return Err(CallError::failed("it needs at least one list"));
+    }
+    if !call.args.iter().all(|arg| arg.is_wholly_known()) {
+        return Ok(call.unknown(Type::String).into());
+    }
+    let (separator, lists) = (call.str(0), 1..call.args.len());
+    let mut length = 0usize;
+    for list in lists.clone() {
+        for (position, element) in call.elements(list).iter().enumerate() {
+            let null = || CallError::argument(list, format!("element {position} is null"));
+            length = length.saturating_add(element.as_bytes().ok_or_else(null)?.len() + separator.len());
+        }
+    }
+    call.context.limits.check_string(length.saturating_sub(separator.len()))?;
+    let mut joined = String::with_capacity(length);
+    for element in lists.flat_map(|list| call.elements(list)).filter_map(Value::as_str) {
+        joined.extend([element, separator]);
+    }
+    Ok(joined[..length.saturating_sub(separator.len())].into())
+}
+
+fn split(call: &Call) -> Result<Value, CallError> {
+    fn list<'a>(call: &Call, parts: impl Iterator<Item = &'a str> + Clone) -> Result<Value, CallError> {
+        if call.context.limits.check_values(call.bytes(1).len() + 1).is_err() {
+            call.context.limits.check_values(parts.clone().count())?;
+        }
+        let parts: SmallVec<[Value; 8]> = parts.map(Value::normalized_string).collect();
+        Ok(Value::list(Type::String, parts))
+    }
+    let text = call.str(1);
+    match call.bytes(0) {
+        [] => list(call, text.split_inclusive(|_| true)),
+        &[byte] => list(call, text.split(char::from(byte))),
+        _ => list(call, text.split(call.str(0))),
+    }
+}
+
+fn reverse(call: &Call) -> Result<Value, CallError> {
+    // Reversing each grapheme and then the whole puts the graphemes' own bytes back in order.
+    let mut bytes: Vec<u8> = grapheme::graphemes(call.str(0)).flat_map(|each| each.bytes().rev()).collect();
+    bytes.reverse();
+    Ok(String::from_utf8(bytes).expect("whole graphemes were moved").into())
+}
+
+fn substring(call: &Call) -> Result<Value, CallError> {
+    let (text, offset, length) = (call.str(0), whole(call, 1)?, whole(call, 2)?);
+    let size = |count: i64| usize::try_from(count.unsigned_abs()).unwrap_or(usize::MAX);
+    let skipped = if offset < 0 { grapheme::count(text).saturating_sub(size(offset)) } else { size(offset) };
+    let rest = &text[grapheme::first(text, skipped).len()..];
+    // After a negative offset, a length of zero also takes everything: `substr("abcd", -2, 0)` is "cd".
+    part(call, if length < 0 || (length == 0 && offset < 0) { rest } else { grapheme::first(rest, size(length)) })
+}
