@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::deferred::Deferred;
 use super::float::{Float, Magnitude};
 use super::{Form, LITERAL_PRECISION, Number, power_of_ten};
 
@@ -36,6 +37,28 @@ impl std::error::Error for NumberError {}
 
 type Outcome = Result<Number, NumberError>;
 
+#[derive(Clone, Copy)]
+pub(super) enum Operation {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+}
+
+impl Operation {
+    pub fn apply(self, left: &Float, right: &Float, precision: u32) -> Result<Float, NumberError> {
+        match self {
+            Self::Add => left.add(right, false, precision),
+            Self::Subtract => left.add(right, true, precision),
+            Self::Multiply => {
+                let product = left.multiply(right, LITERAL_PRECISION.into())?;
+                Ok(Float { precision: precision.max(product.significant_bits()), ..product })
+            }
+            Self::Divide => left.divide(right, precision),
+        }
+    }
+}
+
 impl Number {
     /// Applies `operation` to two inline integers, if they are such and the result is one too.
     #[inline(always)]
@@ -49,9 +72,12 @@ impl Number {
     }
 
     #[inline(never)]
-    fn combine(&self, other: &Self, operation: fn(&Float, &Float, u32) -> Result<Float, NumberError>) -> Outcome {
+    fn combine(&self, other: &Self, operation: Operation) -> Outcome {
+        if let Some(deferred) = Deferred::new(operation, self, other) {
+            return Ok(Self(Form::Deferred(deferred)));
+        }
         let (left, right) = (self.to_float(), other.to_float());
-        operation(&left, &right, left.precision.max(right.precision)).map(Self::from_float)
+        operation.apply(&left, &right, left.precision.max(right.precision)).map(Self::from_float)
     }
 
     /// `self + other`.
@@ -59,7 +85,7 @@ impl Number {
     pub fn add(&self, other: &Self) -> Outcome {
         match self.combine_small(other, i64::checked_add) {
             Some(sum) => Ok(sum),
-            None => self.combine(other, |left, right, precision| left.add(right, false, precision)),
+            None => self.combine(other, Operation::Add),
         }
     }
 
@@ -68,7 +94,7 @@ impl Number {
     pub fn subtract(&self, other: &Self) -> Outcome {
         match self.combine_small(other, i64::checked_sub) {
             Some(difference) => Ok(difference),
-            None => self.combine(other, |left, right, precision| left.add(right, true, precision)),
+            None => self.combine(other, Operation::Subtract),
         }
     }
 
@@ -78,10 +104,7 @@ impl Number {
         // `0 * -1` is `-0`, which is not an inline integer.
         match self.combine_small(other, |a, b| a.checked_mul(b).filter(|&product| product != 0 || a | b >= 0)) {
             Some(product) => Ok(product),
-            None => self.combine(other, |left, right, precision| {
-                let product = left.multiply(right, LITERAL_PRECISION.into())?;
-                Ok(Float { precision: precision.max(product.significant_bits()), ..product })
-            }),
+            None => self.combine(other, Operation::Multiply),
         }
     }
 
@@ -91,7 +114,7 @@ impl Number {
         let exactly = |a: i64, b| (a.checked_rem(b)? == 0 && (a != 0 || b > 0)).then(|| a / b);
         match self.combine_small(other, exactly) {
             Some(quotient) => Ok(quotient),
-            None => self.combine(other, Float::divide),
+            None => self.combine(other, Operation::Divide),
         }
     }
 
@@ -102,17 +125,20 @@ impl Number {
             let value = if divisor == 0 { value } else { value.wrapping_rem(divisor) };
             return Ok(Self(Form::Int { value, precision }));
         }
-        // Each step rounds, so `0.3 % 0.1` is 0 where an exact remainder would not be.
-        self.combine(other, |left, right, precision| {
-            if right.is_zero() {
-                return Ok(left.clone());
-            }
-            let times = left.divide(right, precision)?.to_integer(false, left.precision);
-            if matches!(times.magnitude, Magnitude::Infinite) || matches!(right.magnitude, Magnitude::Infinite) {
-                return Err(NumberError::InfiniteRemainder);
-            }
-            left.add(&right.multiply(&times, left.precision)?, true, left.precision)
-        })
+        self.remainder_of_floats(other)
+    }
+
+    /// Each step rounds, so `0.3 % 0.1` is 0 where an exact remainder would not be.
+    fn remainder_of_floats(&self, other: &Self) -> Outcome {
+        if other.is_zero() {
+            return Ok(self.clone());
+        }
+        let (left, right) = (self.to_float(), other.to_float());
+        let times = left.divide(&right, left.precision.max(right.precision))?.to_integer(false, left.precision);
+        if matches!(times.magnitude, Magnitude::Infinite) || other.is_infinite() {
+            return Err(NumberError::InfiniteRemainder);
+        }
+        left.add(&right.multiply(&times, left.precision)?, true, left.precision).map(Self::from_float)
     }
 
     /// `-self`. The negation of `0` is `-0`.
@@ -149,6 +175,13 @@ impl Number {
         match &self.0 {
             Form::Int { .. } => self.clone(),
             Form::Dec { digits, scale } => Self::literal(digits.div_euclid(power_of_ten(*scale)) + i64::from(up)),
+            Form::Deferred(deferred) => {
+                let (numerator, denominator) = deferred.ratio();
+                Self(Form::Int {
+                    value: numerator.div_euclid(denominator) + i64::from(up),
+                    precision: deferred.precision,
+                })
+            }
             Form::Big(float) => Self::from_float(float.to_integer(up != float.negative, float.precision)),
         }
     }

@@ -4,6 +4,7 @@
 //! infinities, but no NaN. Small integers and short decimals are held inline; that never changes a result.
 
 mod arithmetic;
+mod deferred;
 mod digits;
 pub(crate) mod elementary;
 mod float;
@@ -19,6 +20,7 @@ use std::hash::{Hash, Hasher};
 use triomphe::Arc;
 
 pub use arithmetic::NumberError;
+use deferred::Deferred;
 use float::{Float, Magnitude};
 pub use print::Notation;
 
@@ -45,6 +47,7 @@ enum Form {
         digits: i64,
         scale: u8,
     },
+    Deferred(Deferred),
     Big(Arc<Float>),
 }
 
@@ -97,6 +100,7 @@ impl Number {
                 let exponent = -i64::from(scale);
                 Cow::Owned(Float::quotient(digits < 0, &dividend, &divisor, exponent, LITERAL_PRECISION.into()))
             }
+            Form::Deferred(deferred) => Cow::Owned(deferred.evaluate()),
             Form::Big(ref float) => Cow::Borrowed(float),
         }
     }
@@ -107,7 +111,7 @@ impl Number {
         match self.0 {
             Form::Int { value, .. } => Some((value, 0)),
             Form::Dec { digits, scale } => Some((digits, scale)),
-            Form::Big(_) => None,
+            Form::Deferred(_) | Form::Big(_) => None,
         }
     }
 
@@ -125,7 +129,7 @@ impl Number {
     pub fn to_i64(&self) -> Option<i64> {
         match &self.0 {
             Form::Int { value, .. } => Some(*value),
-            Form::Dec { .. } => None,
+            Form::Dec { .. } | Form::Deferred(_) => None,
             Form::Big(float) => float.to_i64(),
         }
     }
@@ -145,7 +149,7 @@ impl Number {
     pub fn is_integer(&self) -> bool {
         match &self.0 {
             Form::Int { .. } => true,
-            Form::Dec { .. } => false,
+            Form::Dec { .. } | Form::Deferred(_) => false,
             Form::Big(float) => float.is_integer(),
         }
     }
@@ -169,6 +173,7 @@ impl Number {
     pub fn has_minus_sign(&self) -> bool {
         match &self.0 {
             Form::Int { value: digits, .. } | Form::Dec { digits, .. } => *digits < 0,
+            Form::Deferred(deferred) => deferred.ratio().0 < 0,
             Form::Big(float) => float.negative,
         }
     }
@@ -204,6 +209,10 @@ impl Number {
         match &self.0 {
             Form::Int { value, .. } => *value as f64,
             Form::Dec { digits, scale } => *digits as f64 / power_of_ten(*scale) as f64,
+            Form::Deferred(deferred) => {
+                let (numerator, denominator) = deferred.ratio();
+                numerator as f64 / denominator as f64
+            }
             Form::Big(float) => float.estimate(),
         }
     }

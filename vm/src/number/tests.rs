@@ -1,3 +1,9 @@
+use std::fmt::Debug;
+use std::hash::DefaultHasher;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
 use super::*;
 
 fn number(text: &str) -> Number {
@@ -49,5 +55,53 @@ fn precision_travels_with_the_value() -> Result<(), NumberError> {
 fn set_keys_have_ten_digits() {
     for (text, key) in [("0", "0"), ("-2.5", "-2.5"), ("12345678915", "1.234567892e+10"), ("0.00001", "1e-05")] {
         assert_eq!(number(text).to_set_key(), key);
+    }
+}
+
+/// The same number, held in the general form.
+fn general(number: &Number) -> Number {
+    Number(Form::Big(Arc::new(number.to_float().into_owned())))
+}
+
+fn any_inline() -> impl Strategy<Value = Number> {
+    let digits = prop_oneof![-20..20i64, -2000..2000i64, any::<i32>().prop_map(i64::from), any::<i64>()];
+    (digits, prop_oneof![0..3u8, 0..=MAX_SCALE], 0..5).prop_map(|(digits, scale, kind)| match kind {
+        0 => digits.into(),
+        1 => Number::from_f64(digits as f64).expect("not a NaN"),
+        _ => Number::decimal(digits, scale),
+    })
+}
+
+/// Everything that can be learnt about a number.
+fn facts(number: &Number, other: &Number) -> impl PartialEq + Debug + use<> {
+    let mut hasher = DefaultHasher::new();
+    number.hash_value(&mut hasher);
+    let mut fixed = String::new();
+    number.write_magnitude(&mut fixed, Notation::Fixed(2));
+    let derived = [number.clone(), number.floor(), number.ceil(), number.negate()];
+    (
+        derived.map(|each| (each.to_string(), each.to_float().precision)),
+        (number.to_i64(), number.to_f64().to_bits(), number.is_integer(), number.has_minus_sign()),
+        (number.compare(other), number.equals(other), hasher.finish(), fixed),
+    )
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 600, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn inline_forms_change_no_result(left in any_inline(), right in any_inline()) {
+        prop_assert_eq!(facts(&left, &right), facts(&general(&left), &general(&right)));
+        for operate in [Number::add, Number::subtract, Number::multiply, Number::divide, Number::remainder] {
+            let quick = operate(&left, &right).map(|result| facts(&result, &left));
+            let plain = operate(&general(&left), &general(&right)).map(|result| facts(&general(&result), &general(&left)));
+            prop_assert_eq!(quick, plain);
+        }
+    }
+
+    #[test]
+    fn floats_survive_the_round_trip(bits: u64) {
+        let float = f64::from_bits(bits);
+        prop_assert_eq!(Number::from_f64(float).map(|number| number.to_f64().to_bits()), (!float.is_nan()).then_some(bits));
     }
 }

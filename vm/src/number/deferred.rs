@@ -1,0 +1,56 @@
+//! One operation on two short decimals, put off until its exact bits are needed.
+//!
+//! `price * count <= budget` seldom needs them: the rational result lies so near the rounded one that it settles
+//! the sign, the floor, and every comparison but a tie. That spares two divisions of 512 bits and an allocation.
+
+use super::arithmetic::Operation;
+use super::float::Float;
+use super::{Form, LITERAL_PRECISION, Number, power_of_ten};
+
+/// With 32-bit digits, this keeps both parts of a ratio within 64 bits.
+const MAX_SCALE: u8 = 9;
+
+/// An operation whose rational result is not an integer. Nor, then, is its rounded result.
+#[derive(Clone, Copy)]
+#[repr(Rust, packed(2))] // Leaves room for the tag of a `Value`.
+pub(super) struct Deferred {
+    digits: [i32; 2],
+    scales: [u8; 2],
+    operation: Operation,
+    pub precision: u16,
+}
+
+impl Deferred {
+    #[inline]
+    pub fn new(operation: Operation, left: &Number, right: &Number) -> Option<Self> {
+        let short = |number: &Number| match number.0 {
+            Form::Int { value, precision } => Some((i32::try_from(value).ok()?, 0, precision)),
+            Form::Dec { digits, scale: scale @ ..=MAX_SCALE } => {
+                Some((digits.try_into().ok()?, scale, LITERAL_PRECISION))
+            }
+            _ => None,
+        };
+        let ((a, x, p), (b, y, q)) = (short(left)?, short(right)?);
+        let deferred = Self { digits: [a, b], scales: [x, y], operation, precision: p.max(q) };
+        let (numerator, denominator) = deferred.ratio();
+        (numerator.checked_rem(denominator)? != 0).then_some(deferred)
+    }
+
+    /// The result without any rounding, as a numerator and a denominator that is not negative.
+    #[inline]
+    pub fn ratio(self) -> (i64, i64) {
+        let ([a, b], [x, y]) = (self.digits.map(i64::from), self.scales.map(power_of_ten));
+        match self.operation {
+            Operation::Add => (a * y + b * x, x * y),
+            Operation::Subtract => (a * y - b * x, x * y),
+            Operation::Multiply => (a * b, x * y),
+            Operation::Divide => (a * y * b.signum(), b.abs() * x),
+        }
+    }
+
+    pub fn evaluate(self) -> Float {
+        let [left, right] = [0, 1].map(|side| Number::decimal(self.digits[side].into(), self.scales[side]));
+        let result = self.operation.apply(&left.to_float(), &right.to_float(), self.precision.into());
+        result.expect("the operands are finite, and a divisor is not zero")
+    }
+}
