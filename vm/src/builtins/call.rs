@@ -54,6 +54,20 @@ impl<'a> Call<'a> {
         self.args[index].elements().expect(DECLARED)
     }
 
+    /// The marks on the arguments themselves, without those of their elements.
+    #[inline]
+    pub fn marks(&self) -> Marks {
+        self.args.iter().fold(Marks::NONE, |marks, arg| marks | arg.marks())
+    }
+
+    /// Charges for a walk over this many elements, each of which costs a fraction of a loop iteration.
+    #[inline]
+    pub fn walk(&self, elements: usize) -> Result<(), Halt> {
+        const ELEMENTS_PER_STEP: usize = 4;
+        const WORTH_COUNTING: usize = 256;
+        if elements < WORTH_COUNTING { Ok(()) } else { self.context.charge(elements / ELEMENTS_PER_STEP) }
+    }
+
     /// An unknown that waits for every unknown in the arguments.
     pub fn unknown(&self, ty: Type) -> Unknown {
         Unknown::derived(ty, self.args.iter().copied())
@@ -131,15 +145,9 @@ impl Builtin {
 
     #[inline]
     fn run(&self, call: &Call) -> Result<Value, CallError> {
-        // Walking an element costs a fraction of a loop iteration.
-        const ELEMENTS_PER_STEP: usize = 4;
-        const WORTH_COUNTING: usize = 256;
         if !self.constant_time {
             let size = |arg: &&Value| arg.elements().map_or_else(|| arg.weight(), <[Value]>::len);
-            let elements: usize = call.args.iter().map(size).sum();
-            if elements >= WORTH_COUNTING {
-                call.context.charge(elements / ELEMENTS_PER_STEP)?;
-            }
+            call.walk(call.args.iter().map(size).sum())?;
         }
         let result = (self.body)(call)?;
         if !self.constant_time {

@@ -19,7 +19,10 @@
 //! ```
 
 mod call;
+mod collection;
+mod conversion;
 mod format;
+mod marks;
 mod numeric;
 mod regex;
 mod signature;
@@ -36,6 +39,12 @@ pub static TOPICS: &[(&str, &[Builtin])] = &[
     ("Strings", string::FUNCTIONS),
     ("Regular expressions", regex::FUNCTIONS),
     ("Formatting", format::FUNCTIONS),
+    ("Searching and counting", collection::search::FUNCTIONS),
+    ("Lists and tuples", collection::sequence::FUNCTIONS),
+    ("Maps and objects", collection::record::FUNCTIONS),
+    ("Sets", collection::set::FUNCTIONS),
+    ("Conversion", conversion::FUNCTIONS),
+    ("Sensitive and ephemeral values", marks::FUNCTIONS),
     ("Errors and types", special::FUNCTIONS),
 ];
 
@@ -47,5 +56,5 @@ pub fn all() -> impl Iterator<Item = &'static Builtin> {
 /// The function of this name, with or without `core::`.
 pub fn find(name: &str) -> Option<&'static Builtin> {
     let name = name.strip_prefix("core::").unwrap_or(name);
-    all().find(|function| function.name == name)
+    all().chain(collection::removed::FUNCTIONS).find(|function| function.name == name)
 }

@@ -1,0 +1,55 @@
+//! The functions that set, read and remove marks.
+
+use super::{Builtin, Call, CallError, Param, Ty};
+use crate::types::Type;
+use crate::value::{Marks, Unknown, Value};
+
+const VALUE: &[Param] = &[Param::new("value", Ty::Any).null().unknown().dynamic().marked()];
+
+pub(super) static FUNCTIONS: &[Builtin] = &[
+    Builtin::new("ephemeralasnull", |call| Ok(without_ephemeral(call.args[0])))
+        .params(VALUE)
+        .doc("Replaces each ephemeral part of a value by a null of its type.")
+        .examples(&[("ephemeralasnull([1])", "[1]")]),
+    Builtin::new("issensitive", is_sensitive)
+        .params(VALUE)
+        .returns(Ty::Bool)
+        .constant_time()
+        .doc("Whether the value itself is sensitive. Its elements are not looked at.")
+        .examples(&[("issensitive(sensitive(1))", "true"), ("issensitive([sensitive(1)])", "false")]),
+    Builtin::new("nonsensitive", nonsensitive)
+        .params(VALUE)
+        .constant_time()
+        .doc("Takes the sensitive mark off the value itself. Its elements keep theirs.")
+        .examples(&[("nonsensitive(sensitive(1))", "1")]),
+    Builtin::new("sensitive", |call| Ok(call.args[0].clone().marked(Marks::SENSITIVE)))
+        .params(VALUE)
+        .constant_time()
+        .doc("Marks a value as sensitive, so that neither it nor anything made from it is shown.")
+        .examples(&[(r#"issensitive(upper(sensitive("a")))"#, "true")]),
+];
+
+fn is_sensitive(call: &Call) -> Result<Value, CallError> {
+    let is_marked = call.args[0].marks().contains(Marks::SENSITIVE);
+    Ok(if is_marked || call.args[0].is_known() { is_marked.into() } else { call.unknown(Type::Bool).into() })
+}
+
+fn nonsensitive(call: &Call) -> Result<Value, CallError> {
+    let value = call.args[0];
+    Ok(value.unmarked().clone().marked(value.marks().without(Marks::SENSITIVE)))
+}
+
+fn without_ephemeral(value: &Value) -> Value {
+    if !value.deep_marks().contains(Marks::EPHEMERAL) {
+        return value.clone();
+    }
+    let replacement = match (value.marks().contains(Marks::EPHEMERAL), value.unmarked().as_unknown()) {
+        (true, None) => Value::null(value.ty()),
+        (true, Some(unknown)) => Unknown::new(unknown.ty.clone(), unknown.origins.clone()).into(),
+        (false, None) => value.unmarked().map_elements(without_ephemeral),
+        (false, Some(open)) => {
+            Unknown { attributes: open.attributes.as_ref().map(without_ephemeral), ..open.clone() }.into()
+        }
+    };
+    replacement.marked(value.marks().without(Marks::EPHEMERAL))
+}
