@@ -33,6 +33,11 @@ impl Ast {
         ExprId(self.nodes.len() as u32 - 1)
     }
 
+    /// How many expressions the tree holds.
+    pub(super) fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
     /// Where an expression was written.
     pub fn span(&self, id: ExprId) -> Span {
         self.nodes[id.index()].1

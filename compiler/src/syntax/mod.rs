@@ -1,3 +1,28 @@
 //! HCL's native and JSON syntax, from text to a tree.
+//!
+//! ```
+//! use hclvm_compiler::syntax::{ast::Ast, parse_body};
+//!
+//! let parsed = parse_body(&mut Ast::default(), Default::default(), "a = 1 +\nb = 2\n");
+//! assert_eq!(parsed.diagnostics[0].detail, "Expected an expression, but found the end of the line.");
+//! assert!(parsed.root.attribute("b").is_some());
+//! ```
 
 pub mod ast;
+mod builder;
+mod errors;
+mod grammar;
+mod lexeme;
+mod lexer;
+mod parse;
+mod template;
+#[cfg(test)]
+mod tests;
+mod text;
+mod token;
+
+pub use builder::{MAX_ERRORS, MAX_HEIGHT};
+pub use lexeme::MAX_NESTING;
+pub use lexer::{Tokens, is_identifier, is_unfinished, tokens};
+pub use parse::{Parsed, parse_body, parse_expression, parse_template};
+pub use token::Token;
