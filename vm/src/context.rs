@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use crate::host::Host;
 use crate::limits::{Halt, Limits};
+use crate::value::Marks;
 
 /// The host, the limits, and the work done so far.
 pub struct Context<'a> {
@@ -11,14 +12,31 @@ pub struct Context<'a> {
     pub host: &'a dyn Host,
     /// The bounds on size and work.
     pub limits: Limits,
+    /// The template that is being rendered, if one is.
+    pub(crate) template: Option<Template>,
+    /// The context of the call that renders the template, which counts the work of both.
+    caller: Option<&'a Context<'a>>,
     steps: AtomicU64,
     cancelled: Option<&'a AtomicBool>,
+}
+
+/// What functions need to know about the template that calls them.
+#[derive(Clone, Copy)]
+pub(crate) struct Template {
+    pub may_read_files: bool,
+    /// The marks that were taken off its variables.
+    pub marks: Marks,
 }
 
 impl<'a> Context<'a> {
     /// A context in which no work is done yet.
     pub fn new(host: &'a dyn Host, limits: Limits) -> Self {
-        Self { host, limits, steps: AtomicU64::new(0), cancelled: None }
+        Self { host, limits, template: None, caller: None, steps: AtomicU64::new(0), cancelled: None }
+    }
+
+    /// The context in which to render a template.
+    pub(crate) fn inside(&'a self, template: Template) -> Self {
+        Self { template: Some(template), caller: Some(self), ..Self::new(self.host, self.limits) }
     }
 
     /// Makes evaluations stop soon after `flag` becomes true.
@@ -28,6 +46,9 @@ impl<'a> Context<'a> {
 
     /// Counts work, in steps of about one loop iteration. Call it for batches, not for each step.
     pub fn charge(&self, steps: usize) -> Result<(), Halt> {
+        if let Some(caller) = self.caller {
+            return caller.charge(steps);
+        }
         if self.cancelled.is_some_and(|flag| flag.load(Ordering::Relaxed)) {
             return Err(Halt::Cancelled);
         }

@@ -21,13 +21,19 @@
 mod call;
 mod collection;
 mod conversion;
+mod crypto;
+mod encoding;
+mod files;
 mod format;
 mod marks;
+mod network;
 mod numeric;
 mod regex;
 mod signature;
 mod special;
 mod string;
+mod time;
+mod yaml;
 
 pub use self::call::{Call, CallError};
 pub use self::signature::{Body, Builtin, Effect, Param, Ty, TypeRule};
@@ -43,6 +49,12 @@ pub static TOPICS: &[(&str, &[Builtin])] = &[
     ("Lists and tuples", collection::sequence::FUNCTIONS),
     ("Maps and objects", collection::record::FUNCTIONS),
     ("Sets", collection::set::FUNCTIONS),
+    ("Networks", network::FUNCTIONS),
+    ("Dates and times", time::FUNCTIONS),
+    ("Encodings", encoding::FUNCTIONS),
+    ("YAML", yaml::FUNCTIONS),
+    ("Hashes and cryptography", crypto::FUNCTIONS),
+    ("Files and templates", files::FUNCTIONS),
     ("Conversion", conversion::FUNCTIONS),
     ("Sensitive and ephemeral values", marks::FUNCTIONS),
     ("Errors and types", special::FUNCTIONS),

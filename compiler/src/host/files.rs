@@ -1,0 +1,113 @@
+//! Reads from the disk, each made once and kept within a boundary.
+
+use std::fs::{self, DirEntry, File};
+use std::io::{self, ErrorKind, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use hclvm_vm::host::{Contents, Entry, FileError};
+use hclvm_vm::limits::Halt;
+
+use super::boundary::{Boundary, resolve};
+use super::cache::Cache;
+
+/// The most bytes that are read in all, since each file is kept.
+const MOST_BYTES: u64 = 1 << 30;
+const TOO_LARGE: FileError = FileError::Halt(Halt::Fixed("The files that functions read come to more than 1 GiB."));
+
+pub(super) struct Files {
+    /// The root module's folder, with no links in it.
+    root: PathBuf,
+    boundary: Option<Boundary>,
+    regular: Cache<String, Result<Arc<Path>, FileError>>,
+    contents: Cache<PathBuf, Result<Arc<Contents>, FileError>>,
+    listings: Cache<String, Result<Arc<[Entry]>, FileError>>,
+    bytes_read: AtomicU64,
+}
+
+impl Files {
+    /// Reads anywhere, or, given `allowed` paths, only there and in the work tree.
+    pub fn new(root: &Path, allowed: Option<&[PathBuf]>) -> Self {
+        let root = resolve(Path::new(""), root).path;
+        Self {
+            boundary: allowed.map(|allowed| Boundary::around(&root, allowed)),
+            root,
+            regular: Cache::default(),
+            contents: Cache::default(),
+            listings: Cache::default(),
+            bytes_read: AtomicU64::new(0),
+        }
+    }
+
+    pub fn forget(&self) {
+        self.regular.clear();
+        self.contents.clear();
+        self.listings.clear();
+        self.bytes_read.store(0, Ordering::Relaxed);
+    }
+
+    fn locate(&self, path: &Path, rule: fn(&Boundary, &Path) -> bool) -> Result<PathBuf, FileError> {
+        let resolved = resolve(&self.root, path);
+        match &self.boundary {
+            Some(boundary) if !rule(boundary, &resolved.path) => Err(FileError::Forbidden),
+            _ if resolved.is_loop => Err(FileError::LinkLoop),
+            _ => Ok(resolved.path),
+        }
+    }
+
+    /// Where a regular file really is. Nothing else is ever opened: a pipe could block, and a device never end.
+    pub fn find(&self, path: &str) -> Result<Arc<Path>, FileError> {
+        self.regular.get_or_make(path, || {
+            let path = self.locate(path.as_ref(), Boundary::allows)?;
+            match fs::metadata(&path).map_err(reason)? {
+                metadata if metadata.is_file() => Ok(path.into()),
+                metadata if metadata.is_dir() => Err(FileError::Irregular("a folder")),
+                _ => Err(FileError::Irregular("a device, pipe or socket")),
+            }
+        })
+    }
+
+    pub fn read(&self, path: &str) -> Result<Arc<Contents>, FileError> {
+        let path = self.find(path)?;
+        self.contents.get_or_make(&*path, || {
+            let file = File::open(&path).map_err(reason)?;
+            let room = MOST_BYTES.saturating_sub(self.bytes_read.load(Ordering::Relaxed));
+            let size = file.metadata().map_err(reason)?.len();
+            if size > room {
+                return Err(TOO_LARGE);
+            }
+            // The size that a file reports may be wrong, as under /proc.
+            let mut bytes = Vec::with_capacity(size as usize);
+            let size = file.take(room + 1).read_to_end(&mut bytes).map_err(reason)? as u64;
+            self.bytes_read.fetch_add(size, Ordering::Relaxed);
+            if size > room { Err(TOO_LARGE) } else { Ok(Arc::new(Contents::new(bytes))) }
+        })
+    }
+
+    pub fn list(&self, path: &str) -> Result<Arc<[Entry]>, FileError> {
+        self.listings.get_or_make(path, || {
+            let entries = fs::read_dir(self.locate(path.as_ref(), Boundary::allows_search)?).map_err(reason)?;
+            let mut entries: Vec<Entry> = entries.filter_map(|entry| self.describe(&entry.ok()?)).collect();
+            entries.sort_unstable_by(|left, right| left.name.cmp(&right.name));
+            Ok(entries.into())
+        })
+    }
+
+    fn describe(&self, entry: &DirEntry) -> Option<Entry> {
+        let kind = entry.file_type().ok()?;
+        let is_folder = kind.is_dir()
+            || kind.is_symlink()
+                && self
+                    .locate(&entry.path(), Boundary::allows_search)
+                    .map_or_else(|error| error == FileError::Forbidden, |target| target.is_dir());
+        Some(Entry { name: entry.file_name().into_string().ok()?, is_folder })
+    }
+}
+
+fn reason(error: io::Error) -> FileError {
+    match error.kind() {
+        ErrorKind::NotFound => FileError::Missing,
+        kind => FileError::Other(kind.to_string()),
+    }
+}

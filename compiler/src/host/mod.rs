@@ -1,0 +1,118 @@
+//! The real world, as the built-in functions see it.
+
+mod boundary;
+mod cache;
+mod files;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::SystemTime;
+
+use hclvm_vm::diagnostic::Diagnostic;
+use hclvm_vm::host::{Contents, Entry, FileError, Host};
+
+use self::files::Files;
+
+/// Which of Terraform's runs an evaluation stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    /// `timestamp()`, `uuid()` and `bcrypt()` are unknown.
+    Plan,
+    /// They are known.
+    Apply,
+    /// They are known, and `plantimestamp()` does not exist.
+    Console,
+}
+
+/// The [`Host`] that uses this machine's files, clock and randomness.
+///
+/// It reads each file and compiles each template once.
+pub struct System {
+    root: PathBuf,
+    phase: Phase,
+    started: SystemTime,
+    files: Arc<Files>,
+    /// By their detail, so that their order does not depend on threads.
+    warnings: Mutex<BTreeMap<String, Diagnostic>>,
+}
+
+impl System {
+    /// A host that reads anywhere. Relative paths start at `root`, the root module's folder.
+    pub fn new(root: impl AsRef<Path>, phase: Phase) -> Self {
+        let root = std::path::absolute(Path::new(".").join(&root)).unwrap_or_else(|_| root.as_ref().into());
+        let files = Arc::new(Files::new(&root, None));
+        Self { root, phase, started: SystemTime::now(), files, warnings: Mutex::default() }
+    }
+
+    /// Reads only under the `allowed` paths, and in the git work tree around the root folder, less its `.git`.
+    /// Where there is no work tree, the root folder stands for it.
+    pub fn confined(self, allowed: &[PathBuf]) -> Self {
+        Self { files: Arc::new(Files::new(&self.root, Some(allowed))), ..self }
+    }
+
+    /// A host for another run, which shares what this one has read but has warnings of its own.
+    pub fn for_run(&self, phase: Phase) -> Self {
+        Self {
+            root: self.root.clone(),
+            phase,
+            started: SystemTime::now(),
+            files: Arc::clone(&self.files),
+            warnings: Mutex::default(),
+        }
+    }
+
+    /// Forgets what was read, so that a long session sees files as they are now.
+    pub fn forget_files(&self) {
+        self.files.forget();
+    }
+}
+
+impl Host for System {
+    fn read(&self, path: &str) -> Result<Arc<Contents>, FileError> {
+        self.files.read(path)
+    }
+
+    fn find(&self, path: &str) -> Result<(), FileError> {
+        self.files.find(path).map(drop)
+    }
+
+    fn list(&self, path: &str) -> Result<Arc<[Entry]>, FileError> {
+        self.files.list(path)
+    }
+
+    fn root_folder(&self) -> Option<&str> {
+        self.root.to_str()
+    }
+
+    fn home_folder(&self) -> Option<String> {
+        std::env::home_dir()?.into_os_string().into_string().ok()
+    }
+
+    fn now(&self) -> Option<SystemTime> {
+        (self.phase != Phase::Plan).then(SystemTime::now)
+    }
+
+    fn plan_time(&self) -> Option<SystemTime> {
+        (self.phase != Phase::Console).then_some(self.started)
+    }
+
+    fn random(&self) -> Option<[u8; 16]> {
+        let mut bytes = [0; 16];
+        (self.phase != Phase::Plan && getrandom::fill(&mut bytes).is_ok()).then_some(bytes)
+    }
+
+    fn warn(&self, warning: Diagnostic) {
+        /// A loop over many paths says all that there is to say with its first few.
+        const MOST: usize = 20;
+        let mut warnings = self.warnings.lock().unwrap_or_else(PoisonError::into_inner);
+        warnings.insert(warning.detail.clone(), warning);
+        if warnings.len() > MOST {
+            warnings.pop_last();
+        }
+    }
+
+    fn warnings(&self) -> Vec<Diagnostic> {
+        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).values().cloned().collect()
+    }
+}

@@ -1,0 +1,117 @@
+//! Base64, gzip, character encodings, URLs and CSV.
+
+pub(super) mod base64;
+mod charset;
+mod csv;
+
+use std::fmt::Write as _;
+use std::io::Write as _;
+
+use flate2::write::DeflateEncoder;
+use flate2::{Compression, Crc};
+
+use self::charset::Charset;
+use super::{Builtin, Call, CallError, Param, Ty};
+use crate::limits::Halt;
+use crate::value::Value;
+
+const TEXT: &[Param] = &[Param::new("str", Ty::String)];
+const ENCODING: Param = Param::new("encoding", Ty::String);
+
+pub(super) static FUNCTIONS: &[Builtin] = &[
+    Builtin::new("base64decode", base64_decode)
+        .params(TEXT)
+        .returns(Ty::String)
+        .never_null()
+        .doc("Decodes padded Base64, whose bytes must be UTF-8.")
+        .examples(&[(r#"base64decode("aGk=")"#, r#""hi""#)]),
+    Builtin::new("base64encode", |call| base64::encode(call, call.str(0).as_bytes()))
+        .params(TEXT)
+        .returns(Ty::String)
+        .never_null()
+        .doc("Encodes the string's UTF-8 bytes in Base64.")
+        .examples(&[(r#"base64encode("hi")"#, r#""aGk=""#)]),
+    Builtin::new("base64gzip", base64_gzip)
+        .params(TEXT)
+        .returns(Ty::String)
+        .never_null()
+        .doc("Compresses the string with gzip, and encodes the result in Base64.")
+        .examples(&[(r#"base64gzip("a")"#, r#""H4sIAAAAAAAA/0oEAAAA//8BAAD//0O+t+gBAAAA""#)]),
+    Builtin::new("csvdecode", csv::decode)
+        .params(TEXT)
+        .doc("Reads CSV with a header line, as a list of objects whose attributes are strings.")
+        .examples(&[(r#"csvdecode("name,port\nweb,80")"#, r#"tolist([{ name = "web", port = "80" }])"#)]),
+    Builtin::new("textdecodebase64", text_decode)
+        .params(&[Param::new("source", Ty::String), ENCODING])
+        .returns(Ty::String)
+        .never_null()
+        .doc("Decodes Base64, and reads its bytes in the character encoding that has this IANA name.")
+        .examples(&[(r#"textdecodebase64("SABpAA==", "UTF-16LE")"#, r#""Hi""#)]),
+    Builtin::new("textencodebase64", text_encode)
+        .params(&[Param::new("string", Ty::String), ENCODING])
+        .returns(Ty::String)
+        .never_null()
+        .doc("Writes the string in the character encoding that has this IANA name, and encodes that in Base64.")
+        .examples(&[(r#"textencodebase64("Hi", "UTF-16LE")"#, r#""SABpAA==""#)]),
+    Builtin::new("urlencode", url_encode)
+        .params(TEXT)
+        .returns(Ty::String)
+        .never_null()
+        .doc("Escapes the string for use in the query of a URL.")
+        .examples(&[(r#"urlencode("a b/c")"#, r#""a+b%2Fc""#)]),
+];
+
+fn base64_decode(call: &Call) -> Result<Value, CallError> {
+    let bytes = base64::decode(call.str(0)).ok_or(CallError::failed(base64::MALFORMED))?;
+    str::from_utf8(&bytes).map(Value::from).map_err(|_| CallError::failed("the decoded bytes are not UTF-8"))
+}
+
+/// Frames the stream as Terraform does: a flush, and then an empty last block.
+fn base64_gzip(call: &Call) -> Result<Value, CallError> {
+    const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
+    const LAST_BLOCK: [u8; 5] = [1, 0, 0, 0xff, 0xff];
+    // Setting up the compressor's tables takes as long as this many steps.
+    const START_UP: usize = 2_000;
+    let bytes = call.str(0).as_bytes();
+    call.context.charge(START_UP + bytes.len())?;
+    let mut encoder = DeflateEncoder::new(HEADER.to_vec(), Compression::default());
+    encoder.write_all(bytes).and_then(|()| encoder.flush()).expect("a vector takes any bytes");
+    let mut crc = Crc::new();
+    crc.update(bytes);
+    let parts = [encoder.get_ref(), &LAST_BLOCK[..], &crc.sum().to_le_bytes(), &crc.amount().to_le_bytes()];
+    base64::encode(call, &parts.concat())
+}
+
+fn charset(call: &Call) -> Result<Charset, CallError> {
+    match Charset::named(call.str(1)) {
+        Some(Charset::Unsupported) => Err(Halt::Fixed("The DOS, EBCDIC and HZ encodings are not supported.").into()),
+        Some(charset) => Ok(charset),
+        None => Err(CallError::argument(1, "it must be the IANA name of an encoding, such as UTF-16LE or ISO-8859-1")),
+    }
+}
+
+fn text_decode(call: &Call) -> Result<Value, CallError> {
+    let charset = charset(call)?;
+    let bytes = base64::decode(call.str(0)).ok_or(CallError::argument(0, base64::MALFORMED))?;
+    let text = charset.decode(&bytes).ok_or(CallError::argument(0, "its bytes are not text in that encoding"))?;
+    call.context.limits.check_string(text.len())?;
+    Ok(text.into())
+}
+
+fn text_encode(call: &Call) -> Result<Value, CallError> {
+    let bytes = charset(call)?.encode(call.str(0));
+    base64::encode(call, &bytes.ok_or(CallError::argument(0, "it has a character that the encoding lacks"))?)
+}
+
+fn url_encode(call: &Call) -> Result<Value, CallError> {
+    let mut out = String::with_capacity(call.str(0).len());
+    for byte in call.str(0).bytes() {
+        match byte {
+            b' ' => out.push('+'),
+            b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' | b'-' | b'_' | b'.' | b'~' => out.push(byte.into()),
+            _ => _ = write!(out, "%{byte:02X}"),
+        }
+        call.context.limits.check_string(out.len())?;
+    }
+    Ok(Value::normalized_string(&out))
+}

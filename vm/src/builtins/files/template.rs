@@ -1,0 +1,43 @@
+//! `templatefile` and `templatestring`. Neither can be called from a template, so they never recurse.
+
+use super::{read_text, reading, secrecy, text, unknown_result};
+use crate::builtins::{Call, CallError, Ty};
+use crate::context::Template;
+use crate::types::{Type, convert};
+use crate::value::Value;
+
+pub(super) fn from_file(call: &Call) -> Result<Value, CallError> {
+    refuse_nesting(call)?;
+    reading(call, Ty::Any, || Ok(render(call, text(call, 0), &read_text(call)?, true)?))
+}
+
+pub(super) fn from_string(call: &Call) -> Result<Value, CallError> {
+    refuse_nesting(call)?;
+    if let Some(unknown) = unknown_result(call, Ty::String) {
+        return Ok(unknown);
+    }
+    let template = call.args[0].unmarked();
+    if template.as_str().is_none() {
+        return Err(CallError::argument(0, format!("it must be a string, not {}", template.ty().a_name())));
+    }
+    let result = convert(&render(call, "the template", template, false)?, &Type::String);
+    Ok(result.map_err(|_| CallError::failed("the template's result must be a string"))?.marked(secrecy(call)))
+}
+
+fn refuse_nesting(call: &Call) -> Result<(), CallError> {
+    match call.context.template {
+        Some(_) => Err(CallError::failed("a template cannot render another template")),
+        None => Ok(()),
+    }
+}
+
+fn render(call: &Call, name: &str, template: &Value, may_read_files: bool) -> Result<Value, CallError> {
+    let variables = call.args[1].unmarked_deep();
+    let variables = variables.as_record().ok_or(CallError::argument(1, "it must be a map or an object"))?;
+    let context = call.context.inside(Template { may_read_files, marks: secrecy(call) });
+    let result = call.context.host.render(name, template, variables, &context)?;
+    if result.unmarked().is_null() {
+        return Err(CallError::failed("the template's result is null"));
+    }
+    Ok(result)
+}

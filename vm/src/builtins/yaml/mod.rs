@@ -1,0 +1,20 @@
+//! YAML, in the dialect that Terraform reads and writes.
+
+mod decode;
+mod encode;
+mod events;
+mod scalar;
+
+use super::{Builtin, Param, Ty};
+
+pub(super) static FUNCTIONS: &[Builtin] = &[
+    Builtin::new("yamldecode", decode::decode)
+        .params(&[Param::new("src", Ty::String)])
+        .doc("Reads one YAML document. Unquoted, `yes`, `no`, `on`, `off`, `y` and `n` are bools, even as keys.")
+        .examples(&[(r#"yamldecode("{size: 010, zones: [a, no]}")"#, r#"{ size = 10, zones = ["a", false] }"#)]),
+    Builtin::new("yamlencode", encode::encode)
+        .params(&[Param::new("value", Ty::Any).null().dynamic()])
+        .returns(Ty::String)
+        .doc("Writes a value as YAML in block style, with every string quoted.")
+        .examples(&[(r#"yamlencode({ a = [1, "b"] })"#, r#""\"a\":\n- 1\n- \"b\"\n""#)]),
+];

@@ -1,0 +1,97 @@
+//! What a YAML scalar means: the booleans and dates of YAML 1.1, with the numbers of 1.2.
+
+use libyaml_safer::ScalarStyle;
+
+use crate::builtins::encoding::base64;
+use crate::builtins::time::{Dialect, Moment};
+use crate::number::Number;
+use crate::value::Value;
+
+/// The name of one of YAML's own tags, without `!!`.
+pub(super) fn standard_tag(tag: &str) -> Result<&str, &'static str> {
+    tag.strip_prefix("tag:yaml.org,2002:").ok_or(UNSUPPORTED_TAG)
+}
+
+pub(super) const UNSUPPORTED_TAG: &str = "the tag is not a standard one that suits this kind of value";
+
+pub(super) fn resolve(text: &str, tag: Option<&str>, style: ScalarStyle) -> Result<Value, &'static str> {
+    let tag = tag.map(standard_tag).transpose()?;
+    match tag {
+        Some("str") => return Ok(text.into()),
+        Some("binary") => return base64::decode(text).map(|_| text.into()).ok_or("the value is not Base64"),
+        None | Some("bool" | "int" | "float" | "null" | "timestamp") => {}
+        Some(_) => return Err(UNSUPPORTED_TAG),
+    }
+    // Looks come before the tag: `!!bool 1` is a number, and `!!int "1"` is a string.
+    if text.bytes().next().is_none_or(|first| b"0123456789+-.~yYnNtTfFoO".contains(&first)) {
+        if matches!(style, ScalarStyle::SingleQuoted | ScalarStyle::DoubleQuoted) {
+            return Ok(text.into());
+        }
+        if let Some(value) = by_looks(text)? {
+            return Ok(value);
+        }
+        if let (None | Some("timestamp"), Some(moment)) = (tag, Moment::parse(text, Dialect::Yaml)) {
+            return Ok(moment.to_text().into());
+        }
+    }
+    match tag {
+        None => Some(text.into()),
+        Some("null") => Some(Value::NULL),
+        Some("int" | "float") => tagged_number(&text.replace('_', "")).map(Value::from),
+        Some(_) => None,
+    }
+    .ok_or("the value is not of the kind that its tag says")
+}
+
+fn by_looks(text: &str) -> Result<Option<Value>, &'static str> {
+    let is_in_base = |digits: &str, base| !digits.is_empty() && digits.chars().all(|c| c.is_digit(base));
+    let number = match text {
+        "" | "~" | "null" | "Null" | "NULL" => return Ok(Some(Value::NULL)),
+        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => {
+            return Ok(Some(true.into()));
+        }
+        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => {
+            return Ok(Some(false.into()));
+        }
+        ".nan" | ".NaN" | ".NAN" => return Err("Terraform has no value for \"not a number\""),
+        ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" => Some(Number::infinity(false)),
+        "-.inf" | "-.Inf" | "-.INF" => Some(Number::infinity(true)),
+        _ if is_decimal(text) => Number::parse(text),
+        _ => match text.split_at_checked(2) {
+            Some(("0x", digits)) if is_in_base(digits, 16) => word(digits, 16),
+            Some(("0o", digits)) if is_in_base(digits, 8) => word(digits, 8),
+            _ => return Ok(None),
+        },
+    };
+    number.map(|number| Some(number.into())).ok_or("the number is too large")
+}
+
+fn is_decimal(text: &str) -> bool {
+    let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
+    let text = unsigned(text);
+    let (mantissa, exponent) = text.split_once(['e', 'E']).map_or((text, "0"), |(left, right)| (left, unsigned(right)));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    whole.len() + fraction.len() > 0 && !exponent.is_empty() && [whole, fraction, exponent].into_iter().all(is_digits)
+}
+
+fn unsigned(text: &str) -> &str {
+    text.strip_prefix(['+', '-']).unwrap_or(text)
+}
+
+/// A number in another base, which must fit in 64 bits.
+fn word(digits: &str, base: u8) -> Option<Number> {
+    u64::from_str_radix(digits, base.into()).ok().and_then(|_| Number::parse_integer(digits.as_bytes(), base))
+}
+
+/// Behind `!!int` or `!!float`, more forms count as numbers.
+fn tagged_number(text: &str) -> Option<Number> {
+    Number::parse(text).or_else(|| {
+        let magnitude = match unsigned(text).split_at_checked(2)? {
+            ("0x" | "0X", digits) => word(digits, 16),
+            ("0o" | "0O", digits) => word(digits, 8),
+            ("0b" | "0B", digits) => word(digits, 2),
+            _ => None,
+        }?;
+        Some(if text.starts_with('-') { magnitude.negate() } else { magnitude })
+    })
+}
