@@ -13,3 +13,6 @@ pub mod source;
 pub mod types;
 pub mod unicode;
 pub mod value;
+pub mod bytecode;
+pub mod interp;
+pub mod stack;

@@ -21,7 +21,6 @@ use std::sync::Arc;
 use arcstr::ArcStr;
 
 use self::collection::Items;
-pub(crate) use self::collection::Summary;
 pub use self::display::{Brief, Quoted};
 pub use self::marks::Marks;
 pub use self::record::{Record, Shape};

@@ -1,0 +1,116 @@
+//! Bytecode as text.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::{Branch, CellId, Chunk, Op, Pc, Place};
+use crate::source::Sources;
+use crate::value::Brief;
+
+/// Shows a chunk, one op a line, with the parts of each loop indented.
+#[derive(Clone, Copy, Debug)]
+pub struct Listing<'a> {
+    /// What is shown.
+    pub chunk: &'a Chunk,
+    /// The text that it was compiled from, which names its inputs and loop variables.
+    pub sources: &'a Sources,
+}
+
+impl Display for Listing<'_> {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let mut loop_ends: Vec<Pc> = Vec::new();
+        for (pc, &op) in (0..).zip(&self.chunk.code) {
+            loop_ends.retain(|&end| end > pc);
+            let indent = 2 * loop_ends.len().min(20);
+            let (name, argument) = self.describe(op, pc);
+            writeln!(f, "{}", format!("{pc:4}  {:indent$}{name:11}{argument}", "").trim_end())?;
+            match op {
+                Op::Loop(index) => loop_ends.push(self.chunk.loops[index as usize].end),
+                Op::Decide(index) => self.write_tests(index, indent, f)?,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Listing<'_> {
+    fn describe(&self, op: Op, pc: Pc) -> (&'static str, String) {
+        let chunk = self.chunk;
+        let written = || self.sources.snippet(chunk.sites[pc as usize].span).split_whitespace().collect::<String>();
+        match op {
+            Op::Const(index) => ("const", self.place(Place::Const(index))),
+            Op::Input(index) => ("input", format!("{:12}; {}", self.place(Place::Input(index)), written())),
+            Op::Local(slot) => ("local", format!("{:12}; {}", self.place(Place::Local(slot)), written())),
+            Op::LocalAttr(slot, name) => ("local_attr", self.place(Place::LocalAttr(slot, name))),
+            Op::Attr(name) => ("attr", self.attribute(name).into()),
+            Op::Index => ("index", String::new()),
+            Op::Tuple(count) => ("tuple", count.to_string()),
+            Op::Object(index) => ("object", format!("{:?}", chunk.layouts[index as usize].shape)),
+            Op::Entries(count) => ("entries", count.to_string()),
+            Op::Template(count) => ("template", count.to_string()),
+            Op::Join => ("join", String::new()),
+            Op::Unary(op) => ("unary", op.symbol().into()),
+            Op::Binary(op) => ("binary", op.symbol().into()),
+            Op::Select => ("select", String::new()),
+            Op::Call(index) => {
+                let call = chunk.calls[index as usize];
+                ("call", format!("{}/{}{}", call.function.name, call.count, if call.expands { "..." } else { "" }))
+            }
+            Op::Convert(index) => ("convert", chunk.constraints[index as usize].ty().to_string()),
+            Op::Opaque(count) => ("opaque", count.to_string()),
+            Op::Fail(index) => ("fail", chunk.errors[index as usize].summary.to_string()),
+            Op::Try(end) => ("try", format!("-> {end}")),
+            Op::LastTry => ("last_try", String::new()),
+            Op::Can => ("can", String::new()),
+            Op::Loop(index) => {
+                let each = &chunk.loops[index as usize];
+                let parts = [("if", each.filter), ("key", each.key)];
+                let parts = parts.into_iter().filter_map(|(name, part)| Some(format!("{name} {}, ", part?.start)));
+                let sink = format!("{:?}", each.sink).to_lowercase();
+                ("loop", format!("{sink}: {}value {} -> {}", parts.collect::<String>(), each.value, each.end))
+            }
+            Op::Return => ("return", String::new()),
+            Op::SkipIf(value, end) => ("skip_if", format!("{value} -> {end}")),
+            Op::SkipThen(end) => ("skip_then", format!("-> {end}")),
+            Op::SkipElse(_, end) => ("skip_else", format!("-> {end}")),
+            Op::Cached(cell, end) => ("cached", format!("{cell} -> {end}")),
+            Op::Store(cell) => ("store", cell.to_string()),
+            Op::Decide(index) => ("decide", format!("-> {}", chunk.decisions[index as usize].end)),
+            Op::Contains(cell) => ("contains", format!("{}-> {}", cell.map_or(String::new(), |c| format!("{c} ")), pc + 2)),
+            Op::Matches(index) => ("matches", format!("-> {}", chunk.patterns[index as usize].end)),
+        }
+    }
+
+    fn write_tests(&self, decision: u32, indent: usize, f: &mut Formatter) -> fmt::Result {
+        for (number, test) in self.chunk.decisions[decision as usize].tests.iter().enumerate() {
+            let [left, right] = test.operands.map(|place| self.place(place));
+            let [no, yes] = test.next.map(|branch| match branch {
+                Branch::Test(next) => format!("t{next}"),
+                Branch::Answer(answer) => answer.to_string(),
+            });
+            writeln!(f, "{:indent$}        t{number}: {left} {} {right} ? {yes} : {no}", "", test.op.symbol())?;
+        }
+        Ok(())
+    }
+
+    fn place(&self, place: Place) -> String {
+        match place {
+            Place::Const(index) => Brief(&self.chunk.constants[index as usize]).to_string(),
+            Place::Input(index) => format!("in{index}"),
+            Place::Local(slot) => format!("${slot}"),
+            Place::LocalAttr(slot, name) => format!("${slot}.{}", self.attribute(name)),
+            Place::Cell(cell) => cell.to_string(),
+        }
+    }
+
+    fn attribute(&self, index: u32) -> &str {
+        self.chunk.attributes[index as usize].name.as_str().unwrap_or_default()
+    }
+}
+
+impl Display for CellId {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
+        let Self { level, index } = *self;
+        write!(f, "cell{level}.{index}")
+    }
+}

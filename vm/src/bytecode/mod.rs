@@ -1,0 +1,228 @@
+//! The compiled form of one expression.
+//!
+//! Operands come before their operator, so each sub-expression is one contiguous run of ops. The VM
+//! relies on that to tell whose errors are whose.
+
+mod disasm;
+mod op;
+
+use std::ops::Range;
+use std::sync::atomic::AtomicU32;
+use std::sync::{Arc, OnceLock};
+
+pub use self::disasm::Listing;
+pub use self::op::{CellId, Op, Pc, Primitive};
+use crate::builtins::Builtin;
+use crate::diagnostic::Diagnostic;
+use crate::operator::BinaryOp;
+use crate::regex::Regex;
+use crate::source::Span;
+use crate::types::Constraint;
+use crate::value::{Shape, Value};
+
+/// An expression's ops, and the tables that they index. Many threads may run one chunk at once.
+///
+/// The compiler fills it in. Running one that is put together wrongly may panic.
+#[derive(Debug, Default)]
+pub struct Chunk {
+    /// The ops. The last is [`Op::Return`].
+    pub code: Vec<Op>,
+    /// For each op, where it came from. Read only when something fails.
+    pub sites: Vec<Site>,
+    /// The operands of all [`Site`]s.
+    pub operands: Vec<Operand>,
+    /// For [`Op::Const`].
+    pub constants: Vec<Value>,
+    /// For [`Op::Attr`] and [`Op::LocalAttr`].
+    pub attributes: Vec<AttributeName>,
+    /// For [`Op::Object`].
+    pub layouts: Vec<Layout>,
+    /// For [`Op::Call`].
+    pub calls: Vec<CallSite>,
+    /// For [`Op::Convert`].
+    pub constraints: Vec<Constraint>,
+    /// For [`Op::Fail`].
+    pub errors: Vec<Diagnostic>,
+    /// For [`Op::Loop`].
+    pub loops: Vec<Loop>,
+    /// For [`Op::Decide`].
+    pub decisions: Vec<Decision>,
+    /// For [`Op::Matches`].
+    pub patterns: Vec<Pattern>,
+    /// The deepest that the stack gets outside loops.
+    pub slots: usize,
+    /// Whether it calls a function that can put a mark on a value.
+    pub makes_marks: bool,
+}
+
+/// The expression that an op completes.
+#[derive(Clone, Debug)]
+pub struct Site {
+    /// Its place in the source.
+    pub span: Span,
+    /// Its operands, in [`Chunk::operands`].
+    pub operands: Range<u32>,
+}
+
+/// A sub-expression whose value an op takes.
+#[derive(Clone, Copy, Debug)]
+pub struct Operand {
+    /// Its first op.
+    pub start: Pc,
+    /// Its place in the source.
+    pub span: Span,
+}
+
+/// The name after a dot.
+#[derive(Debug)]
+pub struct AttributeName {
+    /// The name, as a string value.
+    pub name: Value,
+    /// Where the name was last found. Like objects keep it in the same place.
+    pub(crate) position: AtomicU32,
+}
+
+impl From<&str> for AttributeName {
+    fn from(name: &str) -> Self {
+        Self { name: name.into(), position: AtomicU32::new(0) }
+    }
+}
+
+/// The keys of an object whose keys are all written out.
+#[derive(Debug)]
+pub struct Layout {
+    /// The keys, which every object built here shares.
+    pub shape: Shape,
+    /// For each key, which operand is its value.
+    pub order: Box<[u32]>,
+}
+
+/// One call of a built-in function.
+#[derive(Clone, Copy, Debug)]
+pub struct CallSite {
+    /// What is called.
+    pub function: &'static Builtin,
+    /// How many arguments are written.
+    pub count: usize,
+    /// Whether `...` follows the last.
+    pub expands: bool,
+}
+
+/// A `for` or a splat. Each of its parts is a run of ops that ends in [`Op::Return`].
+///
+/// The parts run in a frame of their own. It starts with the variables of the loops around, then holds this
+/// loop's key and value, and then the stack.
+#[derive(Clone, Debug, Default)]
+pub struct Loop {
+    /// What becomes of the results.
+    pub sink: Sink,
+    /// The `if` clause.
+    pub filter: Option<Operand>,
+    /// The key of each result.
+    pub key: Option<Operand>,
+    /// Each result.
+    pub value: Pc,
+    /// The op after the loop.
+    pub end: Pc,
+    /// The size of the frame.
+    pub slots: usize,
+    /// How many cells hold values that stay the same through the loop.
+    pub cells: usize,
+    /// Whether to try the `if` clause on unknowns, as HCL does, even where that cannot fail.
+    pub always_probes: bool,
+}
+
+/// What a [`Loop`] makes of its results.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Sink {
+    /// `[for ...]`.
+    #[default]
+    Tuple,
+    /// `{for ...}`.
+    Object,
+    /// `{for k, v in ... : k => ...}`, which can share the keys of a map or object.
+    SameKeys,
+    /// `{for ... : k => v...}`.
+    Groups,
+    /// `[*]`.
+    Splat,
+    /// `alltrue([for ...])`. Like the two below, it builds no tuple and skips the call that follows, if it can.
+    All,
+    /// `anytrue([for ...])`.
+    Any,
+    /// `length([for ...])`.
+    Count,
+}
+
+/// Comparisons joined by `&&`, `||` and `!`, as a table of branches that needs no stack.
+#[derive(Debug)]
+pub struct Decision {
+    /// The comparisons, starting with the first to make.
+    pub tests: Box<[Test]>,
+    /// The op after the general code for the same expression.
+    pub end: Pc,
+}
+
+/// One comparison of a [`Decision`].
+#[derive(Clone, Copy, Debug)]
+pub struct Test {
+    /// The comparison.
+    pub op: BinaryOp,
+    /// What is compared.
+    pub operands: [Place; 2],
+    /// What follows when it is false, and when it is true.
+    pub next: [Branch; 2],
+}
+
+/// What follows a [`Test`].
+#[derive(Clone, Copy, Debug)]
+pub enum Branch {
+    /// The test at this index.
+    Test(u8),
+    /// The answer.
+    Answer(bool),
+}
+
+/// A value that can be read without running any op.
+#[derive(Clone, Copy, Debug)]
+pub enum Place {
+    /// As [`Op::Const`].
+    Const(u32),
+    /// As [`Op::Input`].
+    Input(u32),
+    /// As [`Op::Local`].
+    Local(u16),
+    /// As [`Op::LocalAttr`].
+    LocalAttr(u16, u32),
+    /// A cell, once it is filled.
+    Cell(CellId),
+}
+
+/// A constant regular expression of which only "does it match?" is asked.
+#[derive(Debug)]
+pub struct Pattern {
+    /// The op after the general code for the same question.
+    pub end: Pc,
+    /// Compiled on first use. `None` if `regex` would refuse the pattern.
+    pub(crate) regex: OnceLock<Option<Arc<Regex>>>,
+}
+
+impl Pattern {
+    /// A pattern that is not compiled yet.
+    pub fn new(end: Pc) -> Self {
+        Self { end, regex: OnceLock::new() }
+    }
+}
+
+impl Chunk {
+    /// The operands of the op at `pc`.
+    pub(crate) fn operands_of(&self, pc: Pc) -> &[Operand] {
+        let Range { start, end } = self.sites[pc as usize].operands;
+        &self.operands[start as usize..end as usize]
+    }
+
+    /// The value, if the expression is a literal.
+    pub fn as_constant(&self) -> Option<&Value> {
+        if let [Op::Const(index), Op::Return] = self.code[..] { self.constants.get(index as usize) } else { None }
+    }
+}

@@ -1,0 +1,102 @@
+//! The instructions.
+
+use crate::operator::{BinaryOp, UnaryOp};
+
+/// The position of an op in its chunk.
+pub type Pc = u32;
+
+/// A cell of a running loop, which keeps a value that is the same in every iteration.
+#[derive(Clone, Copy, Debug)]
+#[repr(C, packed)]
+pub struct CellId {
+    /// How many loops lie around the one that owns it.
+    pub level: u8,
+    /// Which of that loop's cells it is.
+    pub index: u16,
+}
+
+/// A type that the compiler can tell from the text alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Primitive {
+    /// `bool`.
+    Bool,
+    /// `number`.
+    Number,
+    /// `string`.
+    String,
+}
+
+/// One instruction. A `u32` indexes the table of the chunk that is named after the op, unless it says otherwise.
+///
+/// An op that fails logs a fault, pushes the unknown that HCL would give, and lets the next op run.
+///
+/// The ops from [`Op::SkipIf`] on are shortcuts. Each stands before general code that gives the same result,
+/// and falls through to it unless the values at hand are ordinary ones.
+#[derive(Clone, Copy, Debug)]
+pub enum Op {
+    /// Pushes a constant.
+    Const(u32),
+    /// Pushes an input of the run.
+    Input(u32),
+    /// Pushes the loop variable in this slot of the frame.
+    Local(u16),
+    /// Pushes an attribute of a loop variable.
+    LocalAttr(u16, u32),
+    /// Replaces the top with one of its attributes.
+    Attr(u32),
+    /// Pops a key and a collection, and pushes the element.
+    Index,
+    /// Pops this many values into a tuple.
+    Tuple(u32),
+    /// Pops one value for each key of a layout into an object.
+    Object(u32),
+    /// Pops this many pairs of key and value into an object.
+    Entries(u32),
+    /// Pops this many parts, and joins them into a string.
+    Template(u32),
+    /// Joins the tuple on top into a string, for `%{ for }`.
+    Join,
+    /// Applies an operator to the top.
+    Unary(UnaryOp),
+    /// Pops two operands, and pushes the result.
+    Binary(BinaryOp),
+    /// Pops both arms and the condition, and pushes the chosen arm in the type that both share.
+    Select,
+    /// Pops the arguments, and pushes the result.
+    Call(u32),
+    /// Converts the top to a constraint.
+    Convert(u32),
+    /// Pops this many values, and pushes an unknown that waits for them: the result of a provider's function.
+    Opaque(u32),
+    /// Fails with an error that the compiler foresaw, in place of the operands and their faults.
+    Fail(u32),
+    /// Jumps if the top came without a fault, and otherwise pops it and drops the faults.
+    Try(Pc),
+    /// Ends a `try`: if the top came with a fault, every argument has failed.
+    LastTry,
+    /// Replaces the top with whether it came without a fault.
+    Can,
+    /// Replaces the collection on top with the result of a loop, whose parts follow.
+    Loop(u32),
+    /// Ends the chunk, or a part of a loop, with the top as its value.
+    Return,
+
+    /// Jumps if the top is this bool, which decides a `&&` or `||`.
+    SkipIf(bool, Pc),
+    /// If the condition on top is false, pushes null for the first arm and jumps to the second.
+    SkipThen(Pc),
+    /// If the condition is true and the first arm has the type of the second, pushes null for that one and jumps.
+    SkipElse(Primitive, Pc),
+    /// If the cell is filled, pushes its value, logs its faults again, and jumps.
+    Cached(CellId, Pc),
+    /// Fills the cell with the top.
+    Store(CellId),
+    /// Pushes the answer of a decision, and jumps to its end.
+    Decide(u32),
+    /// Answers the call of `contains` that follows. With a cell, a long list gets a hash index.
+    Contains(Option<CellId>),
+    /// Pops a string and a pattern, pushes whether it matches, and jumps to the pattern's end.
+    Matches(u32),
+}
+
+const _: () = assert!(size_of::<Op>() == 8);

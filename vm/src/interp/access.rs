@@ -1,0 +1,140 @@
+//! `a.b` and `a[b]`.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::Machine;
+use super::fault::{FaultKind, failed};
+use super::frame::Slot;
+use crate::bytecode::{AttributeName, Pc};
+use crate::types::{Type, convert};
+use crate::value::{Marks, Unknown, Value, View};
+
+impl AttributeName {
+    /// The attribute of a known and unmarked map or object.
+    #[inline(always)]
+    pub(super) fn find_in<'v>(&self, value: &'v Value) -> Option<&'v Value> {
+        let record = value.as_record()?;
+        let guess = self.position.load(Relaxed) as usize;
+        if record.shape().keys().get(guess).is_some_and(|key| key.same_text(&self.name)) {
+            return record.values().get(guess);
+        }
+        self.search(value)
+    }
+
+    #[inline(never)]
+    fn search<'v>(&self, value: &'v Value) -> Option<&'v Value> {
+        let record = value.as_record()?;
+        let position = record.shape().position(&self.name)?;
+        self.position.store(position as u32, Relaxed);
+        record.values().get(position)
+    }
+}
+
+/// A part of the value in a slot, borrowed for as long as the slot borrows the whole.
+#[inline(always)]
+fn part_of<'v>(whole: &Slot<'v>, find: impl for<'w> FnOnce(&'w Value) -> Option<&'w Value>) -> Option<Slot<'v>> {
+    match whole {
+        Slot::Ref(value) => find(value).map(Slot::Ref),
+        Slot::Own(value) => find(value).cloned().map(Slot::Own),
+    }
+}
+
+impl Machine<'_> {
+    #[inline(always)]
+    pub(super) fn attribute<'v>(&mut self, target: &Slot<'v>, name: u32, pc: Pc) -> Slot<'v> {
+        let name = &self.chunk.attributes[name as usize];
+        part_of(target, |value| name.find_in(value))
+            .unwrap_or_else(|| self.outcome(attribute_in_general(target, &name.name), [target, &name.name], pc))
+    }
+
+    #[inline]
+    pub(super) fn index<'v>(&mut self, operands: &[Slot<'v>], pc: Pc) -> Slot<'v> {
+        let (collection, key) = (&operands[0], &*operands[1]);
+        part_of(collection, |collection| known_element(collection, key))
+            .unwrap_or_else(|| self.outcome(index_in_general(collection, key), [collection, key], pc))
+    }
+
+    #[inline(never)]
+    fn outcome(&mut self, result: Result<Value, FaultKind>, operands: [&Value; 2], pc: Pc) -> Slot<'static> {
+        result.map(Slot::Own).unwrap_or_else(|kind| {
+            self.raise(pc, kind, operands);
+            failed(Type::Dynamic)
+        })
+    }
+}
+
+#[inline]
+fn known_element<'v>(collection: &'v Value, key: &Value) -> Option<&'v Value> {
+    match collection.view() {
+        View::Map(record) | View::Object(record) => key.as_bytes().and_then(|_| record.find(key)),
+        View::List(values) | View::Tuple(values) => values.get(position(key)?),
+        _ => None,
+    }
+}
+
+fn position(key: &Value) -> Option<usize> {
+    key.as_number()?.to_i64()?.try_into().ok()
+}
+
+#[inline(never)]
+fn attribute_in_general(target: &Value, name: &Value) -> Result<Value, FaultKind> {
+    let text = name.as_str().unwrap_or_default();
+    match target.view() {
+        View::Marked(inner, marks) => Ok(attribute_in_general(inner, name)?.marked(marks)),
+        View::Null => Err(FaultKind::AttributeOfNull),
+        View::Object(record) => record.find(name).cloned().ok_or(FaultKind::NoSuchAttribute),
+        View::Map(record) => record.find(name).cloned().ok_or(FaultKind::NoSuchElement),
+        View::Unknown(unknown) => {
+            let ty = match &unknown.ty {
+                _ if let Some(attribute) = unknown.open_attribute(text) => return Ok(attribute),
+                Type::Dynamic => &Type::Dynamic,
+                Type::Map(element) => element,
+                Type::Object(object) => object.get(text).ok_or(FaultKind::NoSuchAttribute)?,
+                _ => return Err(FaultKind::NoSuchAttribute),
+            };
+            Ok(Unknown::derived(ty.clone(), [target]).into())
+        }
+        _ => Err(FaultKind::NoSuchAttribute),
+    }
+}
+
+#[inline(never)]
+fn index_in_general(marked_collection: &Value, marked_key: &Value) -> Result<Value, FaultKind> {
+    let (collection, key) = (marked_collection.unmarked(), marked_key.unmarked());
+    if collection.is_null() {
+        return Err(FaultKind::IndexOfNull);
+    }
+    if key.is_null() {
+        return Err(FaultKind::InvalidIndex);
+    }
+    let unknown = collection.as_unknown();
+    let unknown_type = unknown.map(|unknown| &unknown.ty);
+    let is_object = matches!(collection.view(), View::Object(_)) || matches!(unknown_type, Some(Type::Object(_)));
+    // A key gives its marks to an element of a map, but not to an attribute: `{a = 1}[sensitive("a")]` is 1.
+    let marks = marked_collection.marks() | if is_object { Marks::NONE } else { marked_key.marks() };
+    // Only what hides the choice of element counts, not the unknowns in other elements.
+    let waits_for = || [collection, key].into_iter().filter(|value| !value.is_known());
+    let unknown_of = |ty: &Type| Ok(Value::from(Unknown::derived(ty.clone(), waits_for())).marked(marks));
+
+    if let Some(attribute) = unknown.zip(key.as_str()).and_then(|(open, name)| open.open_attribute(name)) {
+        return Ok(attribute.marked(marks));
+    }
+    if collection.is_dynamic() || key.is_dynamic() {
+        return unknown_of(&Type::Dynamic);
+    }
+    let key_type = match (collection.view(), unknown_type) {
+        (View::List(_) | View::Tuple(_), _) | (_, Some(Type::List(_) | Type::Tuple(_))) => Type::Number,
+        (View::Map(_) | View::Object(_), _) | (_, Some(Type::Map(_) | Type::Object(_))) => Type::String,
+        _ => return Err(FaultKind::InvalidIndex),
+    };
+    let key = convert(key, &key_type).map_err(|_| FaultKind::InvalidIndex)?;
+    match unknown_type {
+        Some(Type::List(element) | Type::Map(element)) => unknown_of(element),
+        _ if !key.is_known() => unknown_of(collection.element_type().unwrap_or(&Type::Dynamic)),
+        Some(Type::Object(object)) => {
+            unknown_of(key.as_str().and_then(|name| object.get(name)).ok_or(FaultKind::InvalidIndex)?)
+        }
+        Some(tuple) => unknown_of(position(&key).and_then(|at| tuple.parts().get(at)).ok_or(FaultKind::InvalidIndex)?),
+        None => Ok(known_element(collection, &key).ok_or(FaultKind::InvalidIndex)?.clone().marked(marks)),
+    }
+}

@@ -1,0 +1,116 @@
+//! Function calls, `try` and `can`.
+
+use smallvec::SmallVec;
+
+use super::fault::{FaultKind, failed};
+use super::frame::Slot;
+use super::{Machine, Step, stop};
+use crate::builtins::CallError;
+use crate::bytecode::{CallSite, Pc};
+use crate::types::{Constraint, Type};
+use crate::value::{Marks, Unknown, Value};
+
+impl Machine<'_> {
+    #[inline]
+    pub(super) fn call(&mut self, call: &CallSite, operands: &[Slot], pc: Pc) -> Step<Slot<'static>> {
+        let args: SmallVec<[&Value; 6]> = operands.iter().map(|operand| &**operand).collect();
+        match args.split_last() {
+            _ if self.operands_failed(pc) => Ok(failed(Type::Dynamic)),
+            Some((last, fixed)) if call.expands => self.call_expanded(call, fixed, last, pc),
+            _ => self.invoke(call, &args, &args, pc),
+        }
+    }
+
+    #[inline]
+    fn invoke(&mut self, call: &CallSite, args: &[&Value], written: &[&Value], pc: Pc) -> Step<Slot<'static>> {
+        match call.function.call(args, self.context) {
+            Ok(value) => Ok(Slot::Own(value)),
+            Err(CallError::Halt(halt)) => Err(stop(halt, pc)),
+            Err(error) => {
+                self.raise(pc, FaultKind::Call(Box::new(error)), written.iter().copied());
+                Ok(failed(Type::Dynamic))
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn call_expanded(&mut self, call: &CallSite, fixed: &[&Value], last: &Value, pc: Pc) -> Step<Slot<'static>> {
+        let written: SmallVec<[&Value; 6]> = fixed.iter().copied().chain([last]).collect();
+        let Some(elements) = last.unmarked().as_sequence() else {
+            if !last.is_known() && (last.is_dynamic() || last.ty().is_sequence()) {
+                return Ok(Slot::Own(unknown_from(Type::Dynamic, &written)));
+            }
+            self.raise(pc, FaultKind::Expansion(fixed.len()), written);
+            return Ok(failed(Type::Dynamic));
+        };
+        let marked: Vec<Value>;
+        let elements = if last.marks().is_empty() {
+            elements
+        } else {
+            marked = elements.iter().map(|element| element.clone().marked(last.marks())).collect();
+            &marked
+        };
+        self.invoke(call, &fixed.iter().copied().chain(elements).collect::<Vec<_>>(), &written, pc)
+    }
+
+    pub(super) fn convert(&mut self, value: &Value, constraint: &Constraint, pc: Pc) -> Slot<'static> {
+        if !self.operands_failed(pc) {
+            match constraint.apply(&value.unmarked_deep()) {
+                Ok(converted) => return Slot::Own(converted.marked(value.deep_marks())),
+                Err(error) => self.raise(pc, FaultKind::Conversion(Box::new(error)), [value]),
+            }
+        }
+        failed(Type::Dynamic)
+    }
+
+    /// Drops the faults of the op's operand, and says whether it had any.
+    #[inline]
+    fn catch(&mut self, pc: Pc) -> bool {
+        let first = self.faults_from(pc, 0);
+        let has_failed = first < self.faults.len();
+        if has_failed {
+            self.faults.truncate(first);
+        }
+        has_failed
+    }
+
+    /// The result of `try`, unless this argument failed.
+    #[inline]
+    pub(super) fn attempt<'v>(&mut self, value: Slot<'v>, pc: Pc) -> Option<Slot<'v>> {
+        (!self.catch(pc)).then(|| if is_settled(&value) { value } else { Slot::Own(unknown_from(Type::Dynamic, &[&value])) })
+    }
+
+    #[inline]
+    pub(super) fn last_attempt<'v>(&mut self, value: Slot<'v>, pc: Pc) -> Slot<'v> {
+        let cause = self.faults.as_slice().get(self.faults_from(pc, 0)).cloned();
+        self.attempt(value, pc).unwrap_or_else(|| {
+            let cause = cause.expect("an attempt fails only with a fault");
+            self.raise(pc, FaultKind::EveryTryFailed(Box::new(cause)), []);
+            failed(Type::Dynamic)
+        })
+    }
+
+    #[inline]
+    pub(super) fn can(&mut self, [value]: [&Value; 1], pc: Pc) -> Slot<'static> {
+        match self.catch(pc) {
+            false if !is_settled(value) => Slot::Own(Unknown::derived(Type::Bool, [value]).into()),
+            has_failed => Slot::bool(!has_failed),
+        }
+    }
+}
+
+/// Whether it is certain that the expression behind `value` will not fail once more is known.
+/// An open record is a resource that exists, whatever its other attributes turn out to be.
+#[inline]
+fn is_settled(value: &Value) -> bool {
+    value.is_wholly_known() || value.unmarked().as_unknown().is_some_and(|unknown| unknown.attributes.is_some())
+}
+
+/// The result of a function that only a provider could run.
+pub(super) fn opaque(operands: &[Slot]) -> Value {
+    unknown_from(Type::Dynamic, &operands.iter().map(|operand| &**operand).collect::<Vec<_>>())
+}
+
+fn unknown_from(ty: Type, sources: &[&Value]) -> Value {
+    Value::from(Unknown::derived(ty, sources.iter().copied())).marked(Marks::within(sources.iter().copied()))
+}

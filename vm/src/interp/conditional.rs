@@ -1,0 +1,127 @@
+//! `condition ? then : otherwise`.
+
+use std::cmp::Ordering;
+
+use super::Machine;
+use super::fault::{FaultKind, failed};
+use super::frame::Slot;
+use crate::bytecode::{Pc, Primitive};
+use crate::types::{Type, convert, unify};
+use crate::value::{Bound, Unknown, Value};
+
+impl Primitive {
+    /// Whether `value` is a known and unmarked value of this type.
+    #[inline]
+    pub(super) fn is_type_of(self, value: &Value) -> bool {
+        Self::of(value) == Some(self)
+    }
+
+    /// The type of a known and unmarked bool, number or string.
+    #[inline]
+    pub fn of(value: &Value) -> Option<Self> {
+        match value {
+            _ if value.as_bool().is_some() => Some(Self::Bool),
+            _ if value.as_number().is_some() => Some(Self::Number),
+            _ => value.as_bytes().map(|_| Self::String),
+        }
+    }
+}
+
+/// The literal `null`, which takes the type of the other arm.
+#[inline]
+fn is_bare_null(value: &Value) -> bool {
+    value.is_null() && value.is_dynamic() && value.marks().is_empty()
+}
+
+impl Machine<'_> {
+    /// Chooses an arm, and converts it to the type that both share.
+    ///
+    /// The other arm counts even when it failed: `true ? 1 : "a${{}.a}"` is `"1"`.
+    #[inline]
+    pub(super) fn select<'v>(&mut self, operands: &mut [Slot<'v>], pc: Pc) -> Slot<'v> {
+        let [condition, then, otherwise] = operands else { unreachable!("a conditional has three operands") };
+        if let Some(condition) = condition.as_bool() {
+            let (chosen, other) = if condition { (&mut *then, &*otherwise) } else { (&mut *otherwise, &*then) };
+            let keeps_type = is_bare_null(other)
+                || Primitive::of(chosen).is_some_and(|ty| ty.is_type_of(other))
+                || other.is_dynamic() && other.marks().is_empty();
+            if keeps_type {
+                self.drop_arm(!condition, pc);
+                return chosen.take();
+            }
+        }
+        self.select_in_general([condition, then, otherwise], pc)
+    }
+
+    #[inline]
+    fn drop_arm(&mut self, then: bool, pc: Pc) {
+        if !self.faults.is_empty() {
+            let arm = if then { 1 } else { 2 };
+            self.faults.drop_range(self.faults_from(pc, arm)..self.faults_from(pc, arm + 1));
+        }
+    }
+
+    #[inline(never)]
+    fn select_in_general(&mut self, operands: [&Value; 3], pc: Pc) -> Slot<'static> {
+        let [condition, then, otherwise] = operands;
+        let marks = condition.marks() | then.marks() | otherwise.marks();
+        let Some(ty) = shared_type(then, otherwise) else {
+            self.faults.truncate(self.faults_from(pc, 0));
+            self.raise(pc, FaultKind::InconsistentArms(None), operands);
+            return failed(Type::Dynamic);
+        };
+        let Some(choice) = convert(condition.unmarked(), &Type::Bool).ok().and_then(|value| value.as_bool()) else {
+            self.faults.truncate(self.faults_from(pc, 1));
+            if !condition.is_known() {
+                return Slot::Own(either(ty, operands).marked(marks));
+            }
+            let kind = if condition.is_null() { FaultKind::NullCondition } else { FaultKind::ConditionType };
+            self.raise(pc, kind, operands);
+            return failed(ty);
+        };
+        self.drop_arm(!choice, pc);
+        match convert(if choice { then } else { otherwise }, &ty) {
+            Ok(chosen) => Slot::Own(chosen.marked(marks)),
+            Err(error) => {
+                self.raise(pc, FaultKind::InconsistentArms(Some(Box::new(error))), operands);
+                failed(ty)
+            }
+        }
+    }
+}
+
+fn shared_type(then: &Value, otherwise: &Value) -> Option<Type> {
+    match (then, otherwise) {
+        (null, other) | (other, null) if is_bare_null(null) => Some(other.ty()),
+        _ if then.is_dynamic() || otherwise.is_dynamic() => Some(Type::Dynamic),
+        _ => unify([&then.ty(), &otherwise.ty()]),
+    }
+}
+
+/// The result under an unknown condition, which keeps what is true of both arms.
+fn either(ty: Type, operands: [&Value; 3]) -> Value {
+    let [_, then, otherwise] = operands;
+    if then.is_null() && otherwise.is_null() {
+        return Value::null(ty);
+    }
+    let (first, second) = (then.refinement(), otherwise.refinement());
+    let is_same_type = then.has_type(&ty) && otherwise.has_type(&ty);
+    let mut unknown = Unknown::derived(ty, operands);
+    if is_same_type && unknown.ty == Type::Number {
+        let lower = outermost(first.lower, second.lower, Ordering::Less);
+        unknown = unknown.between(lower, outermost(first.upper, second.upper, Ordering::Greater));
+    } else if is_same_type && unknown.ty.element().is_some() {
+        let longest = first.max_length.zip(second.max_length).map(|(first, second)| first.max(second));
+        unknown = unknown.with_length(first.min_length.min(second.min_length), longest);
+    }
+    if first.not_null && second.not_null { unknown.not_null() } else { unknown }.into()
+}
+
+fn outermost(first: Option<Bound>, second: Option<Bound>, outward: Ordering) -> Option<Bound> {
+    let (first, second) = first.zip(second)?;
+    Some(match first.number.compare(&second.number) {
+        Ordering::Equal => Bound { inclusive: first.inclusive || second.inclusive, ..first },
+        side if side == outward => first,
+        _ => second,
+    })
+}

@@ -1,0 +1,90 @@
+//! Templates, and objects with computed keys.
+
+use std::fmt::Write;
+
+use super::fault::FaultKind;
+use super::frame::Slot;
+use super::{Machine, Step, stop};
+use crate::bytecode::Pc;
+use crate::types::{Type, convert};
+use crate::value::{Marks, Unknown, Value, View};
+
+/// Terraform keeps no more of the known start of an unknown string.
+const LONGEST_PREFIX: usize = 128;
+
+impl Machine<'_> {
+    pub(super) fn template(&mut self, parts: &[Slot], pc: Pc) -> Step<Value> {
+        self.text.clear();
+        let mut marks = Marks::NONE;
+        let mut known_length = None;
+        for (index, part) in parts.iter().enumerate() {
+            marks |= part.marks();
+            if !part.is_known() {
+                known_length.get_or_insert(self.text.len());
+            } else if !self.append(part.unmarked(), pc)? {
+                self.raise(pc, FaultKind::Interpolation(index), parts.iter().map(|part| &**part));
+            }
+        }
+        let Some(known_length) = known_length else { return Ok(Value::from(self.text.as_str()).marked(marks)) };
+        let known_length = if self.operands_failed(pc) { 0 } else { known_length.min(LONGEST_PREFIX) };
+        let prefix = &self.text[..self.text.floor_char_boundary(known_length)];
+        let unknown = Unknown::derived(Type::String, parts.iter().map(|part| &**part));
+        Ok(Value::from(unknown.not_null().starting_with(prefix)).marked(marks))
+    }
+
+    /// Joins the results of a `%{ for }`.
+    pub(super) fn join(&mut self, results: &Value, pc: Pc) -> Step<Value> {
+        let marks = results.deep_marks();
+        let Some(parts) = results.unmarked().elements().filter(|_| results.is_wholly_known()) else {
+            return Ok(Value::from(Unknown::derived(Type::String, [results])).marked(marks));
+        };
+        self.text.clear();
+        for part in parts {
+            if !self.append(part.unmarked(), pc)? {
+                self.raise(pc, FaultKind::Interpolation(0), [&part.clone().marked(marks)]);
+            }
+        }
+        Ok(Value::from(self.text.as_str()).marked(marks))
+    }
+
+    /// Adds a known value to the text, and says whether it has a text form.
+    #[inline]
+    fn append(&mut self, part: &Value, pc: Pc) -> Step<bool> {
+        match part.view() {
+            View::String(text) => {
+                self.context.limits.check_string(self.text.len() + text.len()).map_err(|halt| stop(halt, pc))?;
+                self.text.push_str(text);
+            }
+            View::Bool(value) => self.text.push_str(if value { "true" } else { "false" }),
+            View::Number(number) if number.is_printable() => return Ok(write!(self.text, "{number}").is_ok()),
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    /// The object of keys and values that alternate in `operands`.
+    pub(super) fn object(&mut self, operands: &[Slot], pc: Pc) -> Value {
+        let mut entries = Vec::with_capacity(operands.len() / 2);
+        let mut marks = Marks::NONE;
+        for (index, [key, value]) in (0..).step_by(2).zip(operands.as_chunks().0) {
+            if self.faults_from(pc, index) < self.faults_from(pc, index + 1) {
+                continue;
+            }
+            marks |= key.marks();
+            let kind = match convert(key.unmarked(), &Type::String) {
+                _ if key.is_null() => FaultKind::NullKey(index),
+                Err(_) => FaultKind::KeyType(index),
+                Ok(key) => {
+                    entries.extend(key.is_known().then(|| (key, Value::clone(value))));
+                    continue;
+                }
+            };
+            self.raise(pc, kind, operands.iter().map(|operand| &**operand));
+            break;
+        }
+        if entries.len() == operands.len() / 2 {
+            return Value::object(entries).marked(marks);
+        }
+        Value::from(Unknown::derived(Type::Dynamic, operands.iter().step_by(2).map(|key| &**key))).marked(marks)
+    }
+}

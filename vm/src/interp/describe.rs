@@ -1,0 +1,245 @@
+//! Faults as diagnostics: Terraform's title, our own explanation, and the values that were read.
+
+use super::fault::{Fault, FaultKind};
+use crate::builtins::{Builtin, CallError};
+use crate::bytecode::{Chunk, Op};
+use crate::diagnostic::{Diagnostic, did_you_mean};
+use crate::source::Span;
+use crate::types::Type;
+use crate::value::{Brief, Marks, Value, View};
+
+/// The same mistake in many elements is reported for the first few.
+const MOST_PER_OP: usize = 3;
+const MOST: usize = 20;
+
+pub(super) fn diagnostics(chunk: &Chunk, faults: &[Fault]) -> Vec<Diagnostic> {
+    let mut reported: Vec<&Fault> = Vec::new();
+    for fault in faults {
+        let alike = || reported.iter().filter(|earlier| earlier.pc == fault.pc);
+        if reported.len() < MOST && alike().count() < MOST_PER_OP && alike().all(|alike| alike.operands != fault.operands) {
+            reported.push(fault);
+        }
+    }
+    reported.into_iter().map(|fault| Report::new(chunk, fault, false).diagnostic()).collect()
+}
+
+struct Report<'a> {
+    chunk: &'a Chunk,
+    fault: &'a Fault,
+    /// The fault comes out of a loop over a marked collection.
+    in_secret_loop: bool,
+    /// Nothing that is made from the operands may be shown.
+    is_secret: bool,
+}
+
+impl<'a> Report<'a> {
+    fn new(chunk: &'a Chunk, fault: &'a Fault, in_secret_loop: bool) -> Self {
+        let in_secret_loop = in_secret_loop || fault.is_secret;
+        Self { chunk, fault, in_secret_loop, is_secret: in_secret_loop || !Marks::within(&fault.operands).is_empty() }
+    }
+
+    fn diagnostic(&self) -> Diagnostic {
+        let mut diagnostic = self.explain();
+        if !self.fault.elements.is_empty() && !self.in_secret_loop {
+            let keys: String = self.fault.elements.iter().rev().map(|key| format!("[{}]", Brief(key))).collect();
+            diagnostic.detail += &format!(" This happened for the element {keys}.");
+        }
+        diagnostic.span.get_or_insert(self.chunk.sites[self.fault.pc as usize].span);
+        diagnostic
+    }
+
+    fn explain(&self) -> Diagnostic {
+        let error = |summary: &'static str, detail: String| Diagnostic::error(summary, detail);
+        let guard = || Some("Test it with `== null` first, or give it a default.".to_owned());
+        match &self.fault.kind {
+            FaultKind::AttributeOfNull => {
+                self.showing(0, error("Attempt to get attribute from null value", "Null has no attributes.".into())).hint(guard())
+            }
+            FaultKind::NoSuchAttribute => self.no_attribute(),
+            FaultKind::NoSuchElement => self.missing_key("Missing map element", "The map has no key"),
+            FaultKind::IndexOfNull => {
+                self.showing(0, error("Attempt to index null value", "Null has no elements.".into())).hint(guard())
+            }
+            FaultKind::InvalidIndex => self.invalid_index(),
+            FaultKind::InvalidOperand(index, ty) => {
+                self.blaming(*index, "Invalid operand", format!("This operand must be {}, {}.", ty.a_name(), self.but(*index)))
+            }
+            FaultKind::NullOperand(index) => {
+                self.blaming(*index, "Operation failed", "This operand must not be null.".into()).hint(guard())
+            }
+            FaultKind::Arithmetic(cause) => {
+                self.showing(1, self.showing(0, error("Operation failed", format!("There is no result: {cause}."))))
+            }
+            FaultKind::NullCondition => self.blaming(0, "Null condition", "A condition must be true or false, not null.".into()),
+            FaultKind::ConditionType => {
+                self.blaming(0, "Incorrect condition type", format!("A condition must be a bool, {}.", self.but(0)))
+            }
+            FaultKind::InconsistentArms(cause) => {
+                let [then, otherwise] = [1, 2].map(|arm| self.operand(arm).ty().a_name());
+                let cause = cause.as_ref().filter(|_| !self.is_secret).map_or(String::new(), |cause| format!(": {cause}"));
+                let detail = format!("Both results must convert to one type, and {then} and {otherwise} do not{cause}.");
+                self.showing(2, self.showing(1, error("Inconsistent conditional result types", detail)))
+            }
+            FaultKind::NullKey(index) => self.blaming(*index, "Null value as key", "A key must not be null.".into()),
+            FaultKind::KeyType(index) => {
+                self.blaming(*index, "Incorrect key type", format!("A key must be a string, {}.", self.but(*index)))
+            }
+            FaultKind::Interpolation(index) => {
+                let detail = format!("Only a string, number or bool can stand in text, {}.", self.but(*index));
+                let hint = self.operand(*index).unmarked().elements().map(|_| "Use jsonencode() or join().".to_owned());
+                self.blaming(*index, "Invalid template interpolation value", detail).hint(hint)
+            }
+            FaultKind::Call(cause) => self.failed_call(cause),
+            FaultKind::Expansion(index) => {
+                let detail = format!("`...` needs a list, set or tuple, {}.", self.but(*index));
+                self.blaming(*index, "Invalid expanding argument value", detail)
+            }
+            FaultKind::Conversion(cause) => {
+                self.blaming(0, "Invalid function argument", format!("convert cannot use this value{}.", self.because(cause)))
+            }
+            FaultKind::Foreseen(index) => self.chunk.errors[*index as usize].clone(),
+            FaultKind::EveryTryFailed(last) => {
+                let last = Report::new(self.chunk, last, self.in_secret_loop).diagnostic();
+                let detail = format!("Every argument of try failed, the last with {:?}. {}", last.summary, last.detail);
+                Diagnostic { labels: last.labels, hint: last.hint, ..error("Error in function call", detail) }
+            }
+            FaultKind::NullCollection => {
+                self.blaming(0, "Iteration over null value", "`for` cannot go through null.".into()).hint(guard())
+            }
+            FaultKind::NotIterable => {
+                self.blaming(0, "Iteration over non-iterable value", format!("`for` needs a collection, {}.", self.but(0)))
+            }
+            FaultKind::NullSplat => error("Splat of null value", "A null list, set or tuple has no elements.".into()).hint(guard()),
+            FaultKind::AlwaysNullFilter => self.loop_part("Condition is null", "The `if` clause must be a bool"),
+            FaultKind::Filter => self.loop_part("Invalid 'for' condition", "The `if` clause must be a bool"),
+            FaultKind::LoopKey => self.loop_part("Invalid object key", "A key must be a string"),
+            FaultKind::DuplicateKey => error("Duplicate object key", format!("Two elements give the key {}.", self.shown(0)))
+                .hint("Put `...` after the value to gather those that share a key.".to_owned()),
+        }
+    }
+
+    fn operand(&self, index: usize) -> &'a Value {
+        &self.fault.operands[index]
+    }
+
+    fn span(&self, index: usize) -> Option<Span> {
+        self.chunk.operands_of(self.fault.pc).get(index).map(|operand| operand.span)
+    }
+
+    fn shown(&self, index: usize) -> String {
+        if self.in_secret_loop { "(sensitive value)".into() } else { Brief(self.operand(index)).to_string() }
+    }
+
+    fn but(&self, index: usize) -> String {
+        match self.operand(index).unmarked().view() {
+            View::Null => "but it is null".into(),
+            View::String(_) => "and this string does not convert".into(),
+            View::Number(number) if !number.is_printable() => "and this number has too many digits".into(),
+            _ => format!("but it is {}", self.operand(index).ty().a_name()),
+        }
+    }
+
+    fn because(&self, cause: impl std::fmt::Display) -> String {
+        if self.is_secret { " (the cause is withheld, as it could show a secret)".into() } else { format!(": {cause}") }
+    }
+
+    /// Labels an operand with its value, unless the source shows that already.
+    fn showing(&self, index: usize, diagnostic: Diagnostic) -> Diagnostic {
+        let operands = self.chunk.operands_of(self.fault.pc);
+        let Some(operand) = operands.get(index) else { return diagnostic };
+        let end = operands.get(index + 1).map_or(self.fault.pc, |next| next.start);
+        match self.chunk.code.get(operand.start as usize..end as usize) {
+            Some([Op::Const(_)]) => diagnostic,
+            _ => diagnostic.label(operand.span, format!("this is {}", self.shown(index))),
+        }
+    }
+
+    fn blaming(&self, index: usize, summary: &'static str, detail: String) -> Diagnostic {
+        self.showing(index, Diagnostic { span: self.span(index), ..Diagnostic::error(summary, detail) })
+    }
+
+    fn loop_part(&self, summary: &'static str, rule: &str) -> Diagnostic {
+        let diagnostic = Diagnostic::error(summary, format!("{rule}, {}.", self.but(0)));
+        let Op::Loop(index) = self.chunk.code[self.fault.pc as usize] else { return diagnostic };
+        let each = &self.chunk.loops[index as usize];
+        let part = if matches!(self.fault.kind, FaultKind::LoopKey) { each.key } else { each.filter };
+        part.map_or(diagnostic.clone(), |part| diagnostic.at(part.span).label(part.span, format!("this is {}", self.shown(0))))
+    }
+
+    fn no_attribute(&self) -> Diagnostic {
+        let ty = self.operand(0).ty();
+        if ty.is_record() {
+            return self.missing_key("Unsupported attribute", "The object has no attribute");
+        }
+        let name = self.operand(1).as_str().unwrap_or_default();
+        let hint = ty.is_sequence().then(|| format!("For that attribute of each element, write `[*].{name}`."));
+        let detail = format!("Only objects and maps have attributes, and this is {}.", ty.a_name());
+        self.showing(0, Diagnostic::error("Unsupported attribute", detail)).hint(hint)
+    }
+
+    fn missing_key(&self, summary: &'static str, sentence: &str) -> Diagnostic {
+        let ty = self.operand(0).as_unknown().map(|unknown| &unknown.ty);
+        let shape = match (self.operand(0).as_record(), ty) {
+            (Some(record), _) => Some(record.shape()),
+            (_, Some(Type::Object(object))) => Some(object.shape()),
+            _ => None,
+        };
+        let key = self.operand(1).as_str().filter(|_| !self.in_secret_loop);
+        let hint = key.zip(shape).and_then(|(key, shape)| did_you_mean(key, shape.names()));
+        self.showing(0, Diagnostic::error(summary, format!("{sentence} {}.", self.shown(1)))).hint(hint)
+    }
+
+    fn invalid_index(&self) -> Diagnostic {
+        const TITLE: &str = "Invalid index";
+        let (collection, key) = (self.operand(0).ty(), self.operand(1).ty());
+        let detail = match &collection {
+            _ if self.operand(1).is_null() => "A key must not be null.".into(),
+            Type::Set(_) => "A set has no indexes: use contains(), `for`, or tolist() first.".into(),
+            _ if collection.is_primitive() => format!("Only collections have elements, and this is {}.", collection.a_name()),
+            _ if collection.is_record() && key.is_primitive() => {
+                return self.missing_key(TITLE, &format!("The {} has no key", collection.keyword()));
+            }
+            _ if collection.is_record() => format!("A key must be a string, {}.", self.but(1)),
+            _ if key != Type::Number => format!("An index must be a whole number, {}.", self.but(1)),
+            _ => match self.operand(0).elements().filter(|_| !self.is_secret) {
+                Some(elements) => format!("There is no element {}: the length is {}.", self.shown(1), elements.len()),
+                None => "There is no element with this index.".into(),
+            },
+        };
+        self.showing(1, self.showing(0, Diagnostic::error(TITLE, detail)))
+    }
+
+    fn failed_call(&self, cause: &CallError) -> Diagnostic {
+        let Op::Call(index) = self.chunk.code[self.fault.pc as usize] else { unreachable!("only a call fails so") };
+        let function = self.chunk.calls[index as usize].function;
+        let (name, written) = (function.name, self.fault.operands.len());
+        let failed = |cause: String| {
+            let diagnostic = Diagnostic::error("Error in function call", format!("{name} failed{cause}."));
+            (0..written.min(4)).fold(diagnostic, |diagnostic, index| self.showing(index, diagnostic))
+        };
+        match cause {
+            CallError::Argument(index, cause) if written > 0 => {
+                let param = function.param(*index).map_or("", |param| param.name);
+                let detail = format!("{name} cannot take this as {param:?}{}.", self.because(cause));
+                self.blaming((*index).min(written - 1), "Invalid function argument", detail)
+            }
+            CallError::Argument(_, cause) | CallError::Failed(cause) => failed(self.because(cause)),
+            CallError::Template(errors) => {
+                let each = errors.iter().map(|error| format!("{}. {}", error.summary, error.detail));
+                failed(self.because(each.collect::<Vec<_>>().join(" ").trim_end_matches('.')))
+            }
+            CallError::Count(count) => function.count_error(*count),
+            CallError::Halt(halt) => halt.diagnostic(),
+        }
+    }
+}
+
+impl Builtin {
+    /// The error for a call with `count` arguments, which it does not accept.
+    pub fn count_error(&self, count: usize) -> Diagnostic {
+        let (wanted, at_least) = (self.params.len(), if self.variadic.is_some() { "at least " } else { "" });
+        let summary = if count < wanted { "Not enough function arguments" } else { "Too many function arguments" };
+        let detail = format!("{} takes {at_least}{wanted}, and this call gives {count}.", self.name);
+        Diagnostic::error(summary, detail).hint(format!("Its signature is {self}."))
+    }
+}

@@ -1,0 +1,163 @@
+//! The dispatch loop. Each op's common case is here or inlined here, and the rest is in the module of its topic.
+
+use super::fault::{FaultKind, failed};
+use super::frame::{Frame, Slot};
+use super::{Machine, Step};
+use crate::bytecode::{Op, Pc};
+use crate::types::Type;
+use crate::value::Value;
+
+impl<'a> Machine<'a> {
+    /// Runs from `next` to the [`Op::Return`] that ends that run of ops.
+    pub(super) fn execute<'v>(&mut self, frame: &mut Frame<'v>, mut next: Pc) -> Step<Slot<'v>>
+    where
+        'a: 'v,
+    {
+        let chunk = self.chunk;
+        let (scope, mut stack) = frame.split();
+        loop {
+            let pc = next;
+            next += 1;
+            match chunk.code[pc as usize] {
+                Op::Const(index) => stack.push(Slot::Ref(&chunk.constants[index as usize])),
+                Op::Input(index) => stack.push(Slot::Ref(self.inputs[index as usize])),
+                Op::Local(slot) => stack.push(scope.variables[usize::from(slot)].clone()),
+                Op::LocalAttr(slot, name) => stack.push(self.attribute(&scope.variables[usize::from(slot)], name, pc)),
+                Op::Attr(name) => {
+                    let attribute = self.attribute(&stack.top(1)[0], name, pc);
+                    stack.replace(1, attribute);
+                }
+                Op::Index => {
+                    let element = self.index(stack.top(2), pc);
+                    stack.replace(2, element);
+                }
+
+                Op::Tuple(count) => {
+                    let tuple = Value::tuple(stack.top(count as usize).iter_mut().map(|slot| slot.take().into_value()));
+                    stack.replace(count as usize, Slot::Own(self.within_limits(tuple, pc)?));
+                }
+                Op::Object(layout) => {
+                    let layout = &chunk.layouts[layout as usize];
+                    let operands = stack.top(layout.order.len());
+                    let values = layout.order.iter().map(|&operand| operands[operand as usize].take().into_value());
+                    let object = Value::object_of(layout.shape.clone(), values);
+                    stack.replace(layout.order.len(), Slot::Own(self.within_limits(object, pc)?));
+                }
+                Op::Entries(count) => {
+                    let object = self.object(stack.top(2 * count as usize), pc);
+                    stack.replace(2 * count as usize, Slot::Own(self.within_limits(object, pc)?));
+                }
+                Op::Template(count) => {
+                    let text = self.template(stack.top(count as usize), pc)?;
+                    stack.replace(count as usize, Slot::Own(text));
+                }
+                Op::Join => {
+                    let text = self.join(&stack.pop(), pc)?;
+                    stack.push(Slot::Own(text));
+                }
+
+                Op::Unary(op) => {
+                    let result = self.unary(op, stack.peek(), pc);
+                    stack.replace(1, result);
+                }
+                Op::Binary(op) => {
+                    let result = self.binary(op, stack.peek(), pc);
+                    stack.replace(2, result);
+                }
+                Op::Select => {
+                    let chosen = self.select(stack.top(3), pc);
+                    stack.replace(3, chosen);
+                }
+
+                Op::Call(call) => {
+                    let call = &chunk.calls[call as usize];
+                    let result = self.call(call, stack.top(call.count), pc)?;
+                    stack.replace(call.count, result);
+                }
+                Op::Convert(constraint) => {
+                    let converted = self.convert(&stack.pop(), &chunk.constraints[constraint as usize], pc);
+                    stack.push(converted);
+                }
+                Op::Opaque(count) => {
+                    let result = super::calls::opaque(stack.top(count as usize));
+                    stack.replace(count as usize, Slot::Own(result));
+                }
+                Op::Fail(error) => {
+                    self.faults.truncate(self.faults_from(pc, 0));
+                    self.raise(pc, FaultKind::Foreseen(error), []);
+                    stack.replace(chunk.operands_of(pc).len(), failed(Type::Dynamic));
+                }
+                Op::Try(end) => {
+                    if let Some(value) = self.attempt(stack.pop(), pc) {
+                        stack.push(value);
+                        next = end;
+                    }
+                }
+                Op::LastTry => {
+                    let value = self.last_attempt(stack.pop(), pc);
+                    stack.push(value);
+                }
+                Op::Can => {
+                    let answer = self.can(stack.peek(), pc);
+                    stack.replace(1, answer);
+                }
+
+                Op::Loop(index) => {
+                    let (result, resume) = self.run_loop(&chunk.loops[index as usize], &stack.pop(), scope, pc)?;
+                    stack.push(Slot::Own(result));
+                    next = resume;
+                }
+                Op::Return => return Ok(stack.pop()),
+
+                Op::SkipIf(decisive, end) => {
+                    if self.is_unmarked && stack.peek::<1>()[0].as_bool() == Some(decisive) {
+                        next = end;
+                    }
+                }
+                Op::SkipThen(end) => {
+                    if self.is_unmarked && stack.peek::<1>()[0].as_bool() == Some(false) {
+                        stack.push(Slot::NULL);
+                        next = end;
+                    }
+                }
+                Op::SkipElse(ty, end) => {
+                    let [condition, then] = stack.peek();
+                    if self.is_unmarked && condition.as_bool() == Some(true) && ty.is_type_of(then) {
+                        stack.push(Slot::NULL);
+                        next = end;
+                    }
+                }
+                Op::Cached(cell, end) => {
+                    if let Some(value) = self.cached(scope.cell(cell), pc) {
+                        stack.push(Slot::Ref(value));
+                        next = end;
+                    }
+                }
+                Op::Store(cell) => {
+                    let value = self.store(scope.cell(cell), stack.pop(), pc);
+                    stack.push(Slot::Ref(value));
+                }
+                Op::Decide(decision) => {
+                    let decision = &chunk.decisions[decision as usize];
+                    if let Some(answer) = self.decide(decision, scope) {
+                        stack.push(Slot::bool(answer));
+                        next = decision.end;
+                    }
+                }
+                Op::Contains(cell) => {
+                    if let Some(answer) = self.contains(stack.peek(), cell.map(|cell| scope.cell(cell)), pc) {
+                        stack.replace(2, Slot::bool(answer));
+                        next += 1;
+                    }
+                }
+                Op::Matches(pattern) => {
+                    let pattern = &chunk.patterns[pattern as usize];
+                    if let Some(answer) = self.matches(pattern, stack.peek(), pc) {
+                        stack.replace(2, Slot::bool(answer));
+                        next = pattern.end;
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! The stack. Its slots borrow wherever they can, so reading an input touches no reference count.
+
+use std::mem;
+use std::ops::Deref;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicU32;
+
+use smallvec::SmallVec;
+
+use super::fault::Fault;
+use crate::bytecode::CellId;
+use crate::value::Value;
+
+/// A value on the stack.
+#[derive(Clone)]
+pub(super) enum Slot<'v> {
+    Ref(&'v Value),
+    Own(Value),
+}
+
+const _: () = assert!(size_of::<Slot>() == 16);
+
+static NULL: Value = Value::NULL;
+static BOOLS: [Value; 2] = [Value::bool(false), Value::bool(true)];
+
+impl Slot<'_> {
+    pub const NULL: Self = Self::Ref(&NULL);
+
+    #[inline]
+    pub fn bool(value: bool) -> Self {
+        Self::Ref(&BOOLS[usize::from(value)])
+    }
+
+    #[inline]
+    pub fn into_value(self) -> Value {
+        match self {
+            Self::Ref(value) => value.clone(),
+            Self::Own(value) => value,
+        }
+    }
+
+    /// Takes the value out, and leaves null.
+    #[inline]
+    pub fn take(&mut self) -> Self {
+        mem::replace(self, Self::NULL)
+    }
+}
+
+impl Deref for Slot<'_> {
+    type Target = Value;
+
+    #[inline]
+    fn deref(&self) -> &Value {
+        match self {
+            Self::Ref(value) => value,
+            Self::Own(value) => value,
+        }
+    }
+}
+
+/// What a loop keeps for a sub-expression that is the same in every iteration.
+#[derive(Default)]
+pub(super) struct Cell {
+    pub result: OnceLock<(Value, Vec<Fault>)>,
+    /// The elements of a list that `contains` searches, once it has scanned it a few times.
+    pub index: OnceLock<foldhash::HashSet<Value>>,
+    pub scans: AtomicU32,
+}
+
+/// The loop variables in scope, two for each loop, and above them the stack of the code that sees them.
+pub(super) struct Frame<'v> {
+    pub slots: SmallVec<[Slot<'v>; 12]>,
+    /// The cells of each running loop, outermost first.
+    pub cells: SmallVec<[&'v [Cell]; 4]>,
+}
+
+impl<'v> Frame<'v> {
+    pub fn root(size: usize) -> Self {
+        Self { slots: SmallVec::from_elem(Slot::NULL, size), cells: SmallVec::new() }
+    }
+
+    /// The frame of a loop inside code that sees `outer`.
+    pub fn inside(outer: Scope<'v>, size: usize, cells: &'v [Cell]) -> Self {
+        let mut frame = Self::root(size);
+        for (slot, variable) in frame.slots.iter_mut().zip(outer.variables) {
+            *slot = Slot::Ref(variable);
+        }
+        frame.cells.extend_from_slice(outer.cells);
+        frame.cells.push(cells);
+        frame
+    }
+
+    /// Sets the variables of the innermost loop.
+    #[inline]
+    pub fn bind(&mut self, key: Slot<'v>, value: Slot<'v>) {
+        let base = 2 * self.cells.len();
+        let [key_slot, value_slot] = &mut self.slots[base - 2..base] else { unreachable!("the range has two slots") };
+        (*key_slot, *value_slot) = (key, value);
+    }
+
+    #[inline]
+    pub fn scope(&self) -> Scope<'_> {
+        Scope { variables: &self.slots[..2 * self.cells.len()], cells: &self.cells }
+    }
+
+    #[inline]
+    pub fn split(&mut self) -> (Variables<'_, 'v>, Stack<'_, 'v>) {
+        let (variables, slots) = self.slots.split_at_mut(2 * self.cells.len());
+        (Variables { variables, cells: &self.cells }, Stack { slots, height: 0 })
+    }
+}
+
+/// What code can read besides its stack.
+#[derive(Clone, Copy)]
+pub(super) struct Variables<'f, 'v> {
+    pub variables: &'f [Slot<'v>],
+    pub cells: &'f [&'v [Cell]],
+}
+
+/// [`Variables`] that are lent to an inner loop.
+pub(super) type Scope<'f> = Variables<'f, 'f>;
+
+impl<'v> Variables<'_, 'v> {
+    #[inline]
+    pub fn cell(&self, id: CellId) -> &'v Cell {
+        &self.cells[usize::from(id.level)][usize::from(id.index)]
+    }
+}
+
+/// Slots at and above `height` own nothing, so a push need not drop what it overwrites.
+pub(super) struct Stack<'f, 'v> {
+    slots: &'f mut [Slot<'v>],
+    height: usize,
+}
+
+impl<'v> Stack<'_, 'v> {
+    #[inline]
+    pub fn push(&mut self, slot: Slot<'v>) {
+        mem::forget(mem::replace(&mut self.slots[self.height], slot));
+        self.height += 1;
+    }
+
+    #[inline]
+    pub fn pop(&mut self) -> Slot<'v> {
+        self.height -= 1;
+        self.slots[self.height].take()
+    }
+
+    /// The top `count` slots, lowest first.
+    #[inline]
+    pub fn top(&mut self, count: usize) -> &mut [Slot<'v>] {
+        &mut self.slots[self.height - count..self.height]
+    }
+
+    /// The top `N` values, lowest first.
+    #[inline]
+    pub fn peek<const N: usize>(&self) -> [&Value; N] {
+        let top = &self.slots[self.height - N..self.height];
+        std::array::from_fn(|index| &*top[index])
+    }
+
+    /// Replaces the top `count` slots with one.
+    #[inline]
+    pub fn replace(&mut self, count: usize, slot: Slot<'v>) {
+        for used in self.top(count) {
+            if let Slot::Own(_) = used {
+                *used = Slot::NULL;
+            }
+        }
+        self.height -= count;
+        self.push(slot);
+    }
+}

@@ -1,0 +1,146 @@
+//! The results of a loop, from its first iteration to its value.
+
+use std::mem;
+
+use super::frame::Slot;
+use crate::bytecode::{Loop, Sink};
+use crate::limits::{Halt, Limits};
+use crate::types::Type;
+use crate::value::{Marks, Origins, Shape, Unknown, Value};
+
+/// The results of some iterations, in order.
+pub(super) struct Gathered {
+    sink: Sink,
+    keys: Vec<Value>,
+    pub values: Vec<Value>,
+    weight: usize,
+    /// For the sinks that keep no values: how many there were.
+    count: usize,
+    /// For `alltrue` and `anytrue`: where the first result that decides the answer was.
+    first_decisive: Option<usize>,
+    /// The marks of the filters and keys, which go on the whole result.
+    pub marks: Marks,
+    /// Set when a filter or key is unknown, which makes the whole result unknown.
+    pub waits_for: Option<Origins>,
+}
+
+impl Gathered {
+    pub fn new(each: &Loop, collection: &Value, length: usize) -> Self {
+        let sink = if each.sink == Sink::SameKeys && collection.as_record().is_none() { Sink::Object } else { each.sink };
+        let room = |is_used: bool| Vec::with_capacity(if is_used && each.filter.is_none() { length } else { 0 });
+        Self {
+            sink,
+            keys: room(matches!(sink, Sink::Object | Sink::Groups)),
+            values: room(!matches!(sink, Sink::All | Sink::Any | Sink::Count)),
+            weight: 0,
+            count: 0,
+            first_decisive: None,
+            marks: Marks::NONE,
+            waits_for: None,
+        }
+    }
+
+    #[inline]
+    pub fn wants_keys(&self) -> bool {
+        self.sink != Sink::SameKeys
+    }
+
+    #[inline]
+    pub fn push_key(&mut self, key: Value) {
+        self.keys.push(key);
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, result: Slot, limits: &Limits) -> Result<(), Halt> {
+        match (self.sink, result.as_bool()) {
+            (Sink::All | Sink::Any, Some(answer)) => {
+                if answer == (self.sink == Sink::Any) {
+                    self.first_decisive.get_or_insert(self.count);
+                }
+                // A bool owns nothing, and dropping a slot is a call.
+                mem::forget(result);
+            }
+            (Sink::Count, _) => {}
+            _ => return self.keep(result.into_value(), limits),
+        }
+        self.count += 1;
+        Ok(())
+    }
+
+    #[inline]
+    fn keep(&mut self, value: Value, limits: &Limits) -> Result<(), Halt> {
+        if let Sink::All | Sink::Any = self.sink {
+            self.become_tuple();
+        }
+        self.weight += value.weight();
+        self.values.push(value);
+        limits.check_values(self.weight)
+    }
+
+    /// Leaves the answer to the function: it gets bools that decide as the ones so far did.
+    #[cold]
+    fn become_tuple(&mut self) {
+        let decisive = self.sink == Sink::Any;
+        self.values.extend((0..self.count).map(|index| Value::bool((Some(index) == self.first_decisive) == decisive)));
+        (self.sink, self.count) = (Sink::Tuple, 0);
+    }
+
+    /// Adds the results of the iterations that follow these.
+    pub fn append(&mut self, mut later: Self) {
+        if self.sink != later.sink {
+            self.become_tuple();
+            later.become_tuple();
+        }
+        self.first_decisive = self.first_decisive.or(later.first_decisive.map(|index| self.count + index));
+        self.count += later.count;
+        self.keys.append(&mut later.keys);
+        self.values.append(&mut later.values);
+        self.marks |= later.marks;
+        if let Some(origins) = later.waits_for {
+            self.waits_for.get_or_insert_default().add(&origins);
+        }
+    }
+
+    /// The result of the `alltrue`, `anytrue` or `length` around the loop, where it is known already.
+    pub fn reduced(&self) -> Option<Value> {
+        let value: Value = match self.sink {
+            _ if self.waits_for.is_some() => return None,
+            Sink::All => self.first_decisive.is_none().into(),
+            Sink::Any => self.first_decisive.is_some().into(),
+            Sink::Count => self.count.into(),
+            _ => return None,
+        };
+        Some(value.marked(self.marks))
+    }
+
+    /// Leaves one value for each key, in the order of the keys. Returns a key that repeats where none may.
+    pub fn sort_keys(&mut self) -> Option<Value> {
+        let is_grouped = self.sink == Sink::Groups;
+        if !is_grouped && self.keys.is_sorted_by(|left, right| left.compare_text(right).is_lt()) {
+            return None;
+        }
+        let mut entries: Vec<(Value, Value)> = self.keys.drain(..).zip(self.values.drain(..)).collect();
+        entries.sort_by(|left, right| left.0.compare_text(&right.0));
+        let mut repeated = None;
+        for group in entries.chunk_by_mut(|left, right| left.0.same_text(&right.0)) {
+            if !is_grouped && group.len() > 1 {
+                repeated.get_or_insert_with(|| group[0].0.clone().marked(self.marks));
+            }
+            self.keys.push(mem::take(&mut group[0].0));
+            let mut values = group.iter_mut().map(|(_, value)| mem::take(value));
+            self.values.push(if is_grouped { Value::tuple(values) } else { values.next().unwrap_or_default() });
+        }
+        repeated
+    }
+
+    /// The value of the loop, once [`Self::sort_keys`] has run.
+    pub fn finish(self, collection: &Value) -> Value {
+        let value = match (self.waits_for, self.sink, collection.as_record()) {
+            (Some(origins), ..) => Unknown::new(Type::Dynamic, origins).into(),
+            (_, Sink::SameKeys, Some(record)) => Value::object_of(record.shape().clone(), self.values),
+            (_, Sink::Object | Sink::Groups, _) => Value::object_of(Shape::new(self.keys), self.values),
+            _ => Value::tuple(self.values),
+        };
+        value.marked(self.marks)
+    }
+}

@@ -1,0 +1,213 @@
+//! `for` expressions.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+use smallvec::SmallVec;
+
+use super::fault::{FaultKind, failed};
+use super::frame::{Cell, Frame, Scope, Slot};
+use super::gather::Gathered;
+use super::{Machine, Step, stop};
+use crate::bytecode::{Loop, Op, Pc, Sink};
+use crate::types::{Type, convert};
+use crate::value::{Unknown, Value, View};
+
+/// Limits and interruption are checked after this many iterations.
+const BATCH: usize = 4096;
+/// A shorter loop is over before threads would pay for themselves.
+const WORTH_THREADS: usize = 200_000;
+
+/// One execution of a loop over a known collection.
+#[derive(Clone, Copy)]
+pub(super) struct Pass<'v> {
+    pub each: &'v Loop,
+    pub pc: Pc,
+    /// Without its own marks.
+    pub collection: &'v Value,
+    pub is_secret: bool,
+    pub outer: Scope<'v>,
+    pub cells: &'v [Cell],
+}
+
+impl<'v> Pass<'v> {
+    pub fn frame(&self) -> Frame<'v> {
+        Frame::inside(self.outer, self.each.slots, self.cells)
+    }
+}
+
+impl<'a> Machine<'a> {
+    /// The result of a loop, and the op to go on with.
+    #[inline(never)]
+    pub(super) fn run_loop(&mut self, each: &Loop, given: &Value, outer: Scope, pc: Pc) -> Step<(Value, Pc)> {
+        const SHALLOW: usize = 16;
+        let cells: SmallVec<[Cell; 1]> = (0..each.cells).map(|_| Cell::default()).collect();
+        let pass = Pass { each, pc, collection: given.unmarked(), is_secret: !given.marks().is_empty(), outer, cells: &cells };
+        let mut run = || match each.sink {
+            Sink::Splat => Ok((self.splat(pass)?, each.end)),
+            _ => self.run_for(pass),
+        };
+        let (result, resume) = if outer.cells.len() < SHALLOW { run() } else { crate::stack::ensure(run) }?;
+        Ok((self.within_limits(result.marked(given.marks()), pc)?, resume))
+    }
+
+    fn run_for(&mut self, pass: Pass) -> Step<(Value, Pc)> {
+        let Pass { each, pc, collection, .. } = pass;
+        let Some(elements) = collection.elements() else { return Ok((self.refuse_collection(pass), each.end)) };
+        let (first_fault, raised) = (self.faults.len(), self.faults.raised);
+        let mut gathered = self.gather(pass, elements.len())?;
+
+        // Trying the filter on unknowns can only fail where a real element raised too, if only for a moment.
+        let must_probe = each.always_probes || elements.is_empty() || self.faults.raised != raised;
+        if must_probe && !self.probe_filter(pass, first_fault)? {
+            return Ok((failed(Type::Dynamic).into_value(), each.end));
+        }
+        if let Some(reduced) = gathered.reduced().filter(|_| !self.operands_failed(pc) && self.faults.len() == first_fault) {
+            return Ok((reduced, each.end + 1));
+        }
+        if let Some(repeated) = gathered.sort_keys() {
+            self.raise(pc, FaultKind::DuplicateKey, [&repeated]);
+            self.faults.reassign(self.faults.len() - 1, pc, pass.is_secret);
+        }
+        Ok((gathered.finish(collection), each.end))
+    }
+
+    #[cold]
+    fn refuse_collection(&mut self, Pass { pc, collection, is_secret, .. }: Pass) -> Value {
+        let position = self.faults.len();
+        match collection.as_unknown() {
+            Some(unknown) if !unknown.ty.is_primitive() => {}
+            None if collection.is_null() => self.raise(pc, FaultKind::NullCollection, [collection]),
+            _ => self.raise(pc, FaultKind::NotIterable, [collection]),
+        }
+        self.faults.reassign(position, pc, is_secret);
+        Unknown::derived(Type::Dynamic, [collection]).into()
+    }
+
+    /// HCL tries the `if` once with unknown loop variables, so `[for x in [] : x if 2]` fails.
+    /// If it does, its faults replace those of the iterations.
+    fn probe_filter(&mut self, pass: Pass, first_fault: usize) -> Step<bool> {
+        let Some(filter) = pass.each.filter else { return Ok(true) };
+        let position = self.faults.len();
+        let mut frame = pass.frame();
+        frame.bind(failed(Type::Dynamic), failed(Type::Dynamic));
+        let result = self.execute(&mut frame, filter.start)?;
+        if result.is_null() {
+            self.raise(pass.pc, FaultKind::AlwaysNullFilter, [&*result]);
+        } else if convert(&result, &Type::Bool).is_err() {
+            self.raise(pass.pc, FaultKind::Filter, [&*result]);
+        }
+        let has_passed = self.faults.len() == position;
+        if !has_passed {
+            self.faults.reassign(position, pass.pc, false);
+            self.faults.drop_range(first_fault..position);
+        }
+        Ok(has_passed)
+    }
+
+    /// Runs the body on every element, on several threads if there are enough of them.
+    pub(super) fn gather(&mut self, pass: Pass, length: usize) -> Step<Gathered> {
+        if length < WORTH_THREADS || !pass.outer.cells.is_empty() {
+            return self.iterate(pass, 0..length);
+        }
+        // The first batch fills the cells, so that the threads do not each compute them.
+        let mut whole = self.iterate(pass, 0..BATCH)?;
+        let share = (length - BATCH).div_ceil(4 * rayon::current_num_threads());
+        let starts: Vec<usize> = (BATCH..length).step_by(share).collect();
+        let run_share = |start: usize| {
+            let mut machine = Machine::new(self.chunk, self.inputs, self.context, self.is_unmarked);
+            let gathered = crate::stack::ensure(|| machine.iterate(pass, start..length.min(start + share)))?;
+            machine.settle_steps(pass.pc).map(|()| (gathered, machine.faults))
+        };
+        for (gathered, faults) in starts.into_par_iter().map(run_share).collect::<Step<Vec<_>>>()? {
+            whole.append(gathered);
+            self.faults.adopt(faults.as_slice(), pass.pc);
+            self.faults.raised += faults.raised;
+        }
+        Ok(whole)
+    }
+
+    fn iterate<'v>(&mut self, pass: Pass<'v>, range: Range<usize>) -> Step<Gathered>
+    where
+        'a: 'v,
+    {
+        let elements = pass.collection.elements().unwrap_or_default();
+        let keys = match pass.collection.view() {
+            View::Map(record) | View::Object(record) => record.shape().keys(),
+            View::Set(members) => members,
+            _ => &[],
+        };
+        let mut gathered = Gathered::new(pass.each, pass.collection, range.len());
+        let mut frame = pass.frame();
+        let first_fault = self.faults.len();
+        for start in range.clone().step_by(BATCH) {
+            let batch = start..range.end.min(start + BATCH);
+            self.unpaid_steps += batch.len();
+            for index in batch {
+                let key = || keys.get(index).map_or_else(|| Slot::Own(index.into()), Slot::Ref);
+                let position = self.faults.len();
+                frame.bind(key(), Slot::Ref(&elements[index]));
+                self.iterate_once(pass.each, &mut frame, &mut gathered, pass.pc)?;
+                if self.faults.len() != position {
+                    self.faults.end_iteration(first_fault, position, pass.pc, &key(), pass.is_secret);
+                }
+            }
+            if self.unpaid_steps >= BATCH {
+                self.settle_steps(pass.pc)?;
+            }
+        }
+        Ok(gathered)
+    }
+
+    #[inline(always)]
+    fn iterate_once<'v>(&mut self, each: &Loop, frame: &mut Frame<'v>, gathered: &mut Gathered, pc: Pc) -> Step<()>
+    where
+        'a: 'v,
+    {
+        if let Some(filter) = each.filter {
+            let kept = self.evaluate(frame, filter.start)?;
+            let kept = kept.as_bool().or_else(|| self.unusual_part(&kept, Type::Bool, gathered, pc)?.as_bool());
+            if kept != Some(true) {
+                return Ok(());
+            }
+        }
+        if let Some(key) = each.key.filter(|_| gathered.wants_keys()) {
+            let key = self.evaluate(frame, key.start)?;
+            let key = if key.as_bytes().is_some() { Some(key.into_value()) } else { self.unusual_part(&key, Type::String, gathered, pc) };
+            let Some(key) = key else { return Ok(()) };
+            gathered.push_key(key);
+        }
+        let value = self.evaluate(frame, each.value)?;
+        gathered.push(value, &self.context.limits).map_err(|halt| stop(halt, pc))
+    }
+
+    /// Runs one part of a loop. A part that is a single decision needs no stack.
+    #[inline(always)]
+    fn evaluate<'v>(&mut self, frame: &mut Frame<'v>, start: Pc) -> Step<Slot<'v>>
+    where
+        'a: 'v,
+    {
+        if let Op::Decide(decision) = self.chunk.code[start as usize]
+            && let decision = &self.chunk.decisions[decision as usize]
+            && let Op::Return = self.chunk.code[decision.end as usize]
+            && let Some(answer) = self.decide(decision, frame.scope())
+        {
+            return Ok(Slot::bool(answer));
+        }
+        self.execute(frame, start)
+    }
+
+    /// Converts a filter or a key. If it is unknown or unusable, so is the result of the whole loop.
+    #[cold]
+    fn unusual_part(&mut self, given: &Value, ty: Type, gathered: &mut Gathered, pc: Pc) -> Option<Value> {
+        gathered.marks |= given.marks();
+        let converted = convert(given.unmarked(), &ty).ok().filter(|value| value.is_known() && !value.is_null());
+        if converted.is_none() {
+            if given.is_known() {
+                self.raise(pc, if ty == Type::Bool { FaultKind::Filter } else { FaultKind::LoopKey }, [given]);
+            }
+            gathered.waits_for.get_or_insert_default().add_within(given);
+        }
+        converted
+    }
+}

@@ -1,0 +1,109 @@
+//! The virtual machine.
+//!
+//! Errors do not unwind, because in HCL a failed expression still has a value and a type, and `&&`, `||`
+//! and `?:` may drop its error later. A failing op logs a [`fault`] and execution goes on.
+
+mod access;
+mod calls;
+mod conditional;
+mod construct;
+mod describe;
+mod dispatch;
+mod fault;
+mod frame;
+mod gather;
+mod loops;
+mod operators;
+mod shortcuts;
+mod splat;
+
+use self::fault::FaultLog;
+use self::frame::Frame;
+use crate::bytecode::{Chunk, Pc};
+use crate::context::Context;
+use crate::diagnostic::Diagnostic;
+use crate::limits::Halt;
+use crate::source::Span;
+use crate::value::{Marks, Value};
+
+/// Why a run gave no value.
+#[derive(Clone, Debug)]
+pub enum Failure {
+    /// The expression raised these errors.
+    Errors(Vec<Diagnostic>),
+    /// The run was stopped at this place.
+    Halt(Halt, Span),
+}
+
+impl Failure {
+    /// The errors to report.
+    pub fn into_diagnostics(self) -> Vec<Diagnostic> {
+        match self {
+            Self::Errors(errors) => errors,
+            Self::Halt(halt, span) => vec![halt.diagnostic().at(span)],
+        }
+    }
+}
+
+impl Chunk {
+    /// Evaluates the expression, with one value for each of its inputs.
+    pub fn run(&self, inputs: &[&Value], context: &Context) -> Result<Value, Failure> {
+        if let Some(constant) = self.as_constant() {
+            return Ok(constant.clone());
+        }
+        let is_unmarked = !self.makes_marks && Marks::within(inputs.iter().copied()).is_empty();
+        let mut machine = Machine::new(self, inputs, context, is_unmarked);
+        let result = machine.execute(&mut Frame::root(self.slots), 0).map(frame::Slot::into_value);
+        let last = self.code.len() as Pc - 1;
+        match result.and_then(|value| machine.settle_steps(last).map(|()| value)) {
+            Err(stop) => Err(Failure::Halt(stop.halt, self.sites[stop.pc as usize].span)),
+            Ok(value) if machine.faults.is_empty() => Ok(value),
+            Ok(_) => Err(Failure::Errors(describe::diagnostics(self, machine.faults.as_slice()))),
+        }
+    }
+}
+
+/// The state of one thread's work on one run.
+struct Machine<'a> {
+    chunk: &'a Chunk,
+    inputs: &'a [&'a Value],
+    context: &'a Context<'a>,
+    /// No value of this run has a mark, so code that is skipped cannot have had one to pass on.
+    is_unmarked: bool,
+    faults: FaultLog,
+    /// Loop iterations that are not yet charged to the context, which threads share.
+    unpaid_steps: usize,
+    /// Reused for each string that a template builds.
+    text: String,
+}
+
+/// A [`Halt`], and the op that met it.
+struct Stop {
+    halt: Halt,
+    pc: Pc,
+}
+
+/// Boxed, so that it makes the result of an op no larger.
+type Step<T> = Result<T, Box<Stop>>;
+
+#[cold]
+fn stop(halt: Halt, pc: Pc) -> Box<Stop> {
+    Box::new(Stop { halt, pc })
+}
+
+impl<'a> Machine<'a> {
+    fn new(chunk: &'a Chunk, inputs: &'a [&'a Value], context: &'a Context<'a>, is_unmarked: bool) -> Self {
+        Self { chunk, inputs, context, is_unmarked, faults: FaultLog::default(), unpaid_steps: 0, text: String::new() }
+    }
+
+    fn settle_steps(&mut self, pc: Pc) -> Step<()> {
+        self.context.charge(std::mem::take(&mut self.unpaid_steps)).map_err(|halt| stop(halt, pc))
+    }
+
+    /// Passes on a value that an op built, unless it is past the limits.
+    #[inline]
+    fn within_limits(&self, value: Value, pc: Pc) -> Step<Value> {
+        self.context.limits.check(&value).map_err(|halt| stop(halt, pc))?;
+        Ok(value)
+    }
+}

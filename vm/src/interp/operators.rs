@@ -1,0 +1,178 @@
+//! The unary and binary operators.
+
+use super::Machine;
+use super::fault::{FaultKind, failed};
+use super::frame::Slot;
+use crate::bytecode::Pc;
+use crate::number::{Number, NumberError};
+use crate::operator::{BinaryOp, UnaryOp};
+use crate::types::{Type, convert};
+use crate::value::{Bound, Marks, Unknown, Value};
+
+/// A comparison of two known and unmarked values that need no conversion.
+#[inline(always)]
+pub(super) fn compare(op: BinaryOp, left: &Value, right: &Value) -> Option<bool> {
+    match (left.as_small(), right.as_small()) {
+        (Some(left), Some(right)) => {
+            // One bit for each of less, equal and greater, so that the operator costs no branch.
+            let accepted: u8 = match op {
+                BinaryOp::Less => 0b001,
+                BinaryOp::Equal => 0b010,
+                BinaryOp::LessOrEqual => 0b011,
+                BinaryOp::Greater => 0b100,
+                BinaryOp::NotEqual => 0b101,
+                _ => 0b110,
+            };
+            Some(accepted >> (left.cmp(&right) as i8 + 1) & 1 == 1)
+        }
+        _ => compare_others(op, left, right),
+    }
+}
+
+fn compare_others(op: BinaryOp, left: &Value, right: &Value) -> Option<bool> {
+    if let BinaryOp::Equal | BinaryOp::NotEqual = op {
+        let equal = if left.is_plain() && right.is_plain() { left.equals(right)? } else { return None };
+        return Some(equal == (op == BinaryOp::Equal));
+    }
+    let (left, right) = (left.as_number()?, right.as_number()?);
+    let (lower, higher) = if matches!(op, BinaryOp::Less | BinaryOp::LessOrEqual) { (left, right) } else { (right, left) };
+    // `==` goes by printed digits, so `pow(10, -1) <= 0.1` holds although the left is the greater.
+    let or_equal = matches!(op, BinaryOp::LessOrEqual | BinaryOp::GreaterOrEqual);
+    Some(lower.compare(higher).is_lt() || or_equal && left.equals(right))
+}
+
+#[inline]
+fn calculate(op: BinaryOp, left: &Number, right: &Number) -> Result<Number, NumberError> {
+    match op {
+        BinaryOp::Add => left.add(right),
+        BinaryOp::Subtract => left.subtract(right),
+        BinaryOp::Multiply => left.multiply(right),
+        BinaryOp::Divide => left.divide(right),
+        _ => left.remainder(right),
+    }
+}
+
+fn unknown_result<'v>(ty: Type, operands: impl IntoIterator<Item = &'v Value>) -> Value {
+    Unknown::derived(ty, operands).not_null().into()
+}
+
+impl Machine<'_> {
+    #[inline]
+    pub(super) fn unary(&mut self, op: UnaryOp, [operand]: [&Value; 1], pc: Pc) -> Slot<'static> {
+        match (op, operand.as_bool()) {
+            (UnaryOp::Not, Some(value)) if self.faults.is_empty() => Slot::bool(!value),
+            _ => self.unary_in_general(op, operand, pc),
+        }
+    }
+
+    #[inline(never)]
+    fn unary_in_general(&mut self, op: UnaryOp, given: &Value, pc: Pc) -> Slot<'static> {
+        let ty = if op == UnaryOp::Not { Type::Bool } else { Type::Number };
+        let Some([operand]) = self.convert_operands([given], &ty, pc) else { return failed(ty) };
+        if self.operands_failed(pc) || self.has_null_operand([given], pc) {
+            return failed(ty);
+        }
+        let result = match (operand.as_bool(), operand.as_number()) {
+            (Some(value), _) => (!value).into(),
+            (_, Some(number)) => number.negate().into(),
+            _ => unknown_result(ty, [&operand]),
+        };
+        Slot::Own(result.marked(given.marks()))
+    }
+
+    #[inline]
+    pub(super) fn binary(&mut self, op: BinaryOp, [left, right]: [&Value; 2], pc: Pc) -> Slot<'static> {
+        let result = match op {
+            _ if self.operands_failed(pc) => None,
+            BinaryOp::And => left.as_bool().zip(right.as_bool()).map(|(left, right)| Slot::bool(left && right)),
+            BinaryOp::Or => left.as_bool().zip(right.as_bool()).map(|(left, right)| Slot::bool(left || right)),
+            _ if op.is_arithmetic() => (left.as_number().zip(right.as_number()))
+                .and_then(|(left, right)| calculate(op, left, right).ok())
+                .map(|number| Slot::Own(number.into())),
+            _ => compare(op, left, right).map(Slot::bool),
+        };
+        result.unwrap_or_else(|| self.binary_in_general(op, [left, right], pc))
+    }
+
+    #[inline(never)]
+    fn binary_in_general(&mut self, op: BinaryOp, given: [&Value; 2], pc: Pc) -> Slot<'static> {
+        let result_type = if op.is_arithmetic() { Type::Number } else { Type::Bool };
+        let operand_type = match op {
+            BinaryOp::And | BinaryOp::Or => Type::Bool,
+            BinaryOp::Equal | BinaryOp::NotEqual => Type::Dynamic,
+            _ => Type::Number,
+        };
+        let Some([left, right]) = self.convert_operands(given, &operand_type, pc) else { return failed(result_type) };
+        let marks = Marks::within(given);
+        if operand_type == Type::Bool
+            && let Some(result) = self.decided_by_one_side(op == BinaryOp::Or, [&left, &right], pc)
+        {
+            return Slot::Own(result.marked(marks));
+        }
+        if self.operands_failed(pc) || operand_type != Type::Dynamic && self.has_null_operand(given, pc) {
+            return failed(result_type);
+        }
+        let result = match (op, left.as_number().zip(right.as_number())) {
+            (BinaryOp::And | BinaryOp::Or, _) => Some((op == BinaryOp::And).into()),
+            (BinaryOp::Equal | BinaryOp::NotEqual, _) => {
+                left.equals(&right).map(|equal| (equal == (op == BinaryOp::Equal)).into())
+            }
+            (_, Some((left, right))) if op.is_arithmetic() => match calculate(op, left, right) {
+                Ok(number) => Some(number.into()),
+                Err(error) => {
+                    self.raise(pc, FaultKind::Arithmetic(error), given);
+                    return failed(result_type);
+                }
+            },
+            _ if op.is_arithmetic() => None,
+            _ => compare(op, &left, &right).or_else(|| compare_ranges(op, &left, &right)).map(Value::from),
+        };
+        Slot::Own(result.unwrap_or_else(|| unknown_result(result_type, given)).marked(marks))
+    }
+
+    /// The operands in the operator's type, without their own marks.
+    fn convert_operands<const N: usize>(&mut self, given: [&Value; N], ty: &Type, pc: Pc) -> Option<[Value; N]> {
+        let converted = given.map(|operand| convert(operand.unmarked(), ty).ok());
+        if let Some(index) = converted.iter().position(Option::is_none) {
+            self.raise(pc, FaultKind::InvalidOperand(index, ty.clone()), given);
+            return None;
+        }
+        Some(converted.map(Option::unwrap_or_default))
+    }
+
+    fn has_null_operand<const N: usize>(&mut self, given: [&Value; N], pc: Pc) -> bool {
+        let null = given.iter().position(|operand| operand.is_null());
+        null.inspect(|&index| self.raise(pc, FaultKind::NullOperand(index), given)).is_some()
+    }
+
+    /// `&&` and `||` take their result from one side where they can, and drop the faults of the other.
+    /// That may be the left: `[][0] || true` is true. Null counts as false here.
+    fn decided_by_one_side(&mut self, decisive: bool, sides: [&Value; 2], pc: Pc) -> Option<Value> {
+        let (first, middle, end) = (self.faults_from(pc, 0), self.faults_from(pc, 1), self.faults.len());
+        let [left, right] = sides.map(|side| side.is_known().then(|| side.as_bool() == Some(true)));
+        let (result, left_decides) = match (left, right) {
+            (Some(left), _) if left == decisive => (Some(decisive), true),
+            (_, Some(right)) if right == decisive => (Some(decisive), false),
+            (None, None) if first < middle => return None,
+            (None, _) => (None, true),
+            (Some(_), None) => (None, false),
+            (Some(_), Some(_)) => return None,
+        };
+        self.faults.drop_range(if left_decides { middle..end } else { first..middle });
+        Some(result.map_or_else(|| unknown_result(Type::Bool, sides), Value::from))
+    }
+}
+
+/// An ordering that holds for every number that an unknown could become.
+fn compare_ranges(op: BinaryOp, left: &Value, right: &Value) -> Option<bool> {
+    let (lower, higher) = if matches!(op, BinaryOp::Less | BinaryOp::LessOrEqual) { (left, right) } else { (right, left) };
+    let (lower, higher) = (lower.refinement(), higher.refinement());
+    let is_below = |top: &Option<Bound>, bottom: &Option<Bound>| {
+        top.as_ref().zip(bottom.as_ref()).is_some_and(|(top, bottom)| top.number.compare(&bottom.number).is_lt())
+    };
+    if is_below(&lower.upper, &higher.lower) {
+        return Some(true);
+    }
+    let may_be_equal = matches!(op, BinaryOp::LessOrEqual | BinaryOp::GreaterOrEqual) && left.equals(right).is_none();
+    (is_below(&higher.upper, &lower.lower) && !may_be_equal).then_some(false)
+}
