@@ -1,18 +1,18 @@
 //! Terraform's values, types and functions, and a bytecode VM over them.
 
 pub mod builtins;
+pub mod bytecode;
 pub mod context;
 pub mod diagnostic;
 pub mod grapheme;
 pub mod host;
+pub mod interp;
 pub mod limits;
 pub mod number;
 pub mod operator;
 pub mod regex;
 pub mod source;
+pub mod stack;
 pub mod types;
 pub mod unicode;
 pub mod value;
-pub mod bytecode;
-pub mod interp;
-pub mod stack;

@@ -77,7 +77,8 @@ impl Machine<'_> {
     /// The result of `try`, unless this argument failed.
     #[inline]
     pub(super) fn attempt<'v>(&mut self, value: Slot<'v>, pc: Pc) -> Option<Slot<'v>> {
-        (!self.catch(pc)).then(|| if is_settled(&value) { value } else { Slot::Own(unknown_from(Type::Dynamic, &[&value])) })
+        (!self.catch(pc))
+            .then(|| if is_settled(&value) { value } else { Slot::Own(unknown_from(Type::Dynamic, &[&value])) })
     }
 
     #[inline]

@@ -16,7 +16,10 @@ pub(super) fn diagnostics(chunk: &Chunk, faults: &[Fault]) -> Vec<Diagnostic> {
     let mut reported: Vec<&Fault> = Vec::new();
     for fault in faults {
         let alike = || reported.iter().filter(|earlier| earlier.pc == fault.pc);
-        if reported.len() < MOST && alike().count() < MOST_PER_OP && alike().all(|alike| alike.operands != fault.operands) {
+        if reported.len() < MOST
+            && alike().count() < MOST_PER_OP
+            && alike().all(|alike| alike.operands != fault.operands)
+        {
             reported.push(fault);
         }
     }
@@ -52,32 +55,38 @@ impl<'a> Report<'a> {
         let error = |summary: &'static str, detail: String| Diagnostic::error(summary, detail);
         let guard = || Some("Test it with `== null` first, or give it a default.".to_owned());
         match &self.fault.kind {
-            FaultKind::AttributeOfNull => {
-                self.showing(0, error("Attempt to get attribute from null value", "Null has no attributes.".into())).hint(guard())
-            }
+            FaultKind::AttributeOfNull => self
+                .showing(0, error("Attempt to get attribute from null value", "Null has no attributes.".into()))
+                .hint(guard()),
             FaultKind::NoSuchAttribute => self.no_attribute(),
             FaultKind::NoSuchElement => self.missing_key("Missing map element", "The map has no key"),
             FaultKind::IndexOfNull => {
                 self.showing(0, error("Attempt to index null value", "Null has no elements.".into())).hint(guard())
             }
             FaultKind::InvalidIndex => self.invalid_index(),
-            FaultKind::InvalidOperand(index, ty) => {
-                self.blaming(*index, "Invalid operand", format!("This operand must be {}, {}.", ty.a_name(), self.but(*index)))
-            }
+            FaultKind::InvalidOperand(index, ty) => self.blaming(
+                *index,
+                "Invalid operand",
+                format!("This operand must be {}, {}.", ty.a_name(), self.but(*index)),
+            ),
             FaultKind::NullOperand(index) => {
                 self.blaming(*index, "Operation failed", "This operand must not be null.".into()).hint(guard())
             }
             FaultKind::Arithmetic(cause) => {
                 self.showing(1, self.showing(0, error("Operation failed", format!("There is no result: {cause}."))))
             }
-            FaultKind::NullCondition => self.blaming(0, "Null condition", "A condition must be true or false, not null.".into()),
+            FaultKind::NullCondition => {
+                self.blaming(0, "Null condition", "A condition must be true or false, not null.".into())
+            }
             FaultKind::ConditionType => {
                 self.blaming(0, "Incorrect condition type", format!("A condition must be a bool, {}.", self.but(0)))
             }
             FaultKind::InconsistentArms(cause) => {
                 let [then, otherwise] = [1, 2].map(|arm| self.operand(arm).ty().a_name());
-                let cause = cause.as_ref().filter(|_| !self.is_secret).map_or(String::new(), |cause| format!(": {cause}"));
-                let detail = format!("Both results must convert to one type, and {then} and {otherwise} do not{cause}.");
+                let cause =
+                    cause.as_ref().filter(|_| !self.is_secret).map_or(String::new(), |cause| format!(": {cause}"));
+                let detail =
+                    format!("Both results must convert to one type, and {then} and {otherwise} do not{cause}.");
                 self.showing(2, self.showing(1, error("Inconsistent conditional result types", detail)))
             }
             FaultKind::NullKey(index) => self.blaming(*index, "Null value as key", "A key must not be null.".into()),
@@ -94,9 +103,11 @@ impl<'a> Report<'a> {
                 let detail = format!("`...` needs a list, set or tuple, {}.", self.but(*index));
                 self.blaming(*index, "Invalid expanding argument value", detail)
             }
-            FaultKind::Conversion(cause) => {
-                self.blaming(0, "Invalid function argument", format!("convert cannot use this value{}.", self.because(cause)))
-            }
+            FaultKind::Conversion(cause) => self.blaming(
+                0,
+                "Invalid function argument",
+                format!("convert cannot use this value{}.", self.because(cause)),
+            ),
             FaultKind::Foreseen(index) => self.chunk.errors[*index as usize].clone(),
             FaultKind::EveryTryFailed(last) => {
                 let last = Report::new(self.chunk, last, self.in_secret_loop).diagnostic();
@@ -106,15 +117,21 @@ impl<'a> Report<'a> {
             FaultKind::NullCollection => {
                 self.blaming(0, "Iteration over null value", "`for` cannot go through null.".into()).hint(guard())
             }
-            FaultKind::NotIterable => {
-                self.blaming(0, "Iteration over non-iterable value", format!("`for` needs a collection, {}.", self.but(0)))
+            FaultKind::NotIterable => self.blaming(
+                0,
+                "Iteration over non-iterable value",
+                format!("`for` needs a collection, {}.", self.but(0)),
+            ),
+            FaultKind::NullSplat => {
+                error("Splat of null value", "A null list, set or tuple has no elements.".into()).hint(guard())
             }
-            FaultKind::NullSplat => error("Splat of null value", "A null list, set or tuple has no elements.".into()).hint(guard()),
             FaultKind::AlwaysNullFilter => self.loop_part("Condition is null", "The `if` clause must be a bool"),
             FaultKind::Filter => self.loop_part("Invalid 'for' condition", "The `if` clause must be a bool"),
             FaultKind::LoopKey => self.loop_part("Invalid object key", "A key must be a string"),
-            FaultKind::DuplicateKey => error("Duplicate object key", format!("Two elements give the key {}.", self.shown(0)))
-                .hint("Put `...` after the value to gather those that share a key.".to_owned()),
+            FaultKind::DuplicateKey => {
+                error("Duplicate object key", format!("Two elements give the key {}.", self.shown(0)))
+                    .hint("Put `...` after the value to gather those that share a key.".to_owned())
+            }
         }
     }
 
@@ -163,7 +180,9 @@ impl<'a> Report<'a> {
         let Op::Loop(index) = self.chunk.code[self.fault.pc as usize] else { return diagnostic };
         let each = &self.chunk.loops[index as usize];
         let part = if matches!(self.fault.kind, FaultKind::LoopKey) { each.key } else { each.filter };
-        part.map_or(diagnostic.clone(), |part| diagnostic.at(part.span).label(part.span, format!("this is {}", self.shown(0))))
+        part.map_or(diagnostic.clone(), |part| {
+            diagnostic.at(part.span).label(part.span, format!("this is {}", self.shown(0)))
+        })
     }
 
     fn no_attribute(&self) -> Diagnostic {
@@ -195,7 +214,9 @@ impl<'a> Report<'a> {
         let detail = match &collection {
             _ if self.operand(1).is_null() => "A key must not be null.".into(),
             Type::Set(_) => "A set has no indexes: use contains(), `for`, or tolist() first.".into(),
-            _ if collection.is_primitive() => format!("Only collections have elements, and this is {}.", collection.a_name()),
+            _ if collection.is_primitive() => {
+                format!("Only collections have elements, and this is {}.", collection.a_name())
+            }
             _ if collection.is_record() && key.is_primitive() => {
                 return self.missing_key(TITLE, &format!("The {} has no key", collection.keyword()));
             }

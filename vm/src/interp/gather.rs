@@ -26,7 +26,8 @@ pub(super) struct Gathered {
 
 impl Gathered {
     pub fn new(each: &Loop, collection: &Value, length: usize) -> Self {
-        let sink = if each.sink == Sink::SameKeys && collection.as_record().is_none() { Sink::Object } else { each.sink };
+        let sink =
+            if each.sink == Sink::SameKeys && collection.as_record().is_none() { Sink::Object } else { each.sink };
         let room = |is_used: bool| Vec::with_capacity(if is_used && each.filter.is_none() { length } else { 0 });
         Self {
             sink,

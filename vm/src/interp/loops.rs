@@ -42,7 +42,8 @@ impl<'a> Machine<'a> {
     pub(super) fn run_loop(&mut self, each: &Loop, given: &Value, outer: Scope, pc: Pc) -> Step<(Value, Pc)> {
         const SHALLOW: usize = 16;
         let cells: SmallVec<[Cell; 1]> = (0..each.cells).map(|_| Cell::default()).collect();
-        let pass = Pass { each, pc, collection: given.unmarked(), is_secret: !given.marks().is_empty(), outer, cells: &cells };
+        let pass =
+            Pass { each, pc, collection: given.unmarked(), is_secret: !given.marks().is_empty(), outer, cells: &cells };
         let mut run = || match each.sink {
             Sink::Splat => Ok((self.splat(pass)?, each.end)),
             _ => self.run_for(pass),
@@ -62,7 +63,9 @@ impl<'a> Machine<'a> {
         if must_probe && !self.probe_filter(pass, first_fault)? {
             return Ok((failed(Type::Dynamic).into_value(), each.end));
         }
-        if let Some(reduced) = gathered.reduced().filter(|_| !self.operands_failed(pc) && self.faults.len() == first_fault) {
+        if let Some(reduced) =
+            gathered.reduced().filter(|_| !self.operands_failed(pc) && self.faults.len() == first_fault)
+        {
             return Ok((reduced, each.end + 1));
         }
         if let Some(repeated) = gathered.sort_keys() {
@@ -173,7 +176,11 @@ impl<'a> Machine<'a> {
         }
         if let Some(key) = each.key.filter(|_| gathered.wants_keys()) {
             let key = self.evaluate(frame, key.start)?;
-            let key = if key.as_bytes().is_some() { Some(key.into_value()) } else { self.unusual_part(&key, Type::String, gathered, pc) };
+            let key = if key.as_bytes().is_some() {
+                Some(key.into_value())
+            } else {
+                self.unusual_part(&key, Type::String, gathered, pc)
+            };
             let Some(key) = key else { return Ok(()) };
             gathered.push_key(key);
         }

@@ -35,7 +35,8 @@ fn compare_others(op: BinaryOp, left: &Value, right: &Value) -> Option<bool> {
         return Some(equal == (op == BinaryOp::Equal));
     }
     let (left, right) = (left.as_number()?, right.as_number()?);
-    let (lower, higher) = if matches!(op, BinaryOp::Less | BinaryOp::LessOrEqual) { (left, right) } else { (right, left) };
+    let (lower, higher) =
+        if matches!(op, BinaryOp::Less | BinaryOp::LessOrEqual) { (left, right) } else { (right, left) };
     // `==` goes by printed digits, so `pow(10, -1) <= 0.1` holds although the left is the greater.
     let or_equal = matches!(op, BinaryOp::LessOrEqual | BinaryOp::GreaterOrEqual);
     Some(lower.compare(higher).is_lt() || or_equal && left.equals(right))
@@ -165,7 +166,8 @@ impl Machine<'_> {
 
 /// An ordering that holds for every number that an unknown could become.
 fn compare_ranges(op: BinaryOp, left: &Value, right: &Value) -> Option<bool> {
-    let (lower, higher) = if matches!(op, BinaryOp::Less | BinaryOp::LessOrEqual) { (left, right) } else { (right, left) };
+    let (lower, higher) =
+        if matches!(op, BinaryOp::Less | BinaryOp::LessOrEqual) { (left, right) } else { (right, left) };
     let (lower, higher) = (lower.refinement(), higher.refinement());
     let is_below = |top: &Option<Bound>, bottom: &Option<Bound>| {
         top.as_ref().zip(bottom.as_ref()).is_some_and(|(top, bottom)| top.number.compare(&bottom.number).is_lt())

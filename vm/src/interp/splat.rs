@@ -13,7 +13,9 @@ impl Machine<'_> {
         let source = pass.collection;
         match source.view() {
             _ if self.operands_failed(pass.pc) => Ok(failed(Type::Dynamic).into_value()),
-            View::List(elements) | View::Set(elements) | View::Tuple(elements) => self.splat_known(pass, elements.len()),
+            View::List(elements) | View::Set(elements) | View::Tuple(elements) => {
+                self.splat_known(pass, elements.len())
+            }
             View::Null if source.ty().is_sequence() => {
                 self.raise(pass.pc, FaultKind::NullSplat, []);
                 Ok(failed(Type::Dynamic).into_value())

@@ -1,0 +1,205 @@
+//! Function calls, and the idioms around them that have shortcuts.
+
+use hclvm_vm::builtins::{self, Builtin, Effect, Ty};
+use hclvm_vm::bytecode::{CallSite, Op, Operand, Pattern, Pc, Primitive, Sink};
+use hclvm_vm::diagnostic::{Diagnostic, did_you_mean};
+use hclvm_vm::source::Span;
+use smallvec::SmallVec;
+
+use super::emit::{Emitter, add};
+use super::steps;
+use crate::constraint;
+use crate::syntax::ast::{BinaryOp, Call, Expr, ExprId};
+
+/// The type of a call's result, where it is the same for all arguments.
+pub(super) fn result_type(call: &Call) -> Option<Primitive> {
+    match builtins::find(&call.name.text)?.returns {
+        Ty::Bool => Some(Primitive::Bool),
+        Ty::Number => Some(Primitive::Number),
+        Ty::String => Some(Primitive::String),
+        _ => None,
+    }
+}
+
+/// A template may call any function.
+fn renders_template(function: &Builtin) -> bool {
+    matches!(function.name, "templatefile" | "templatestring")
+}
+
+/// Whether the same arguments give the same result throughout a run.
+pub(super) fn is_repeatable(call: &Call) -> bool {
+    builtins::find(&call.name.text)
+        .is_none_or(|function| function.effect != Effect::Impure && !renders_template(function))
+}
+
+impl<'a> Emitter<'a> {
+    pub fn call(&mut self, call: &'a Call, span: Span) -> Operand {
+        let is_here = |function: &&Builtin| function.name != "plantimestamp" || !self.scope.is_console();
+        let Some(function) = builtins::find(&call.name.text).filter(is_here) else {
+            return self.foreign_call(call, span);
+        };
+        self.chunk.makes_marks |= function.name == "sensitive" || renders_template(function);
+        match (function.name, &*call.args) {
+            _ if call.expand_last => self.ordinary_call(function, call, span),
+            (_, args) if !function.accepts_count(args.len()) => {
+                self.failing_call(function.count_error(args.len()).at(span), args, span)
+            }
+            ("try", [attempts @ .., last]) => self.attempts(attempts, *last, span),
+            ("can", &[argument]) => self.can(argument, span),
+            ("convert", &[value, ty]) => self.convert(value, ty, span),
+            ("templatestring", args) if !self.is_reference(args[0]) => {
+                let detail = "templatestring takes its template from a reference, such as local.template.";
+                let error = Diagnostic::error("Invalid function argument", detail).at(self.ast.span(args[0]));
+                self.failing_call(error, args, span)
+            }
+            ("alltrue", &[argument]) => self.reduce(function, argument, Sink::All, span),
+            ("anytrue", &[argument]) => self.reduce(function, argument, Sink::Any, span),
+            ("length", &[argument]) => self.reduce(function, argument, Sink::Count, span),
+            ("contains", &[list, wanted]) if self.optimizes => self.contains(function, list, wanted, span),
+            _ => self.ordinary_call(function, call, span),
+        }
+    }
+
+    fn ordinary_call(&mut self, function: &'static Builtin, call: &Call, span: Span) -> Operand {
+        let args = self.lower_all(&call.args);
+        self.emit_call(function, &args, call.expand_last, span)
+    }
+
+    fn emit_call(&mut self, function: &'static Builtin, args: &[Operand], expands: bool, span: Span) -> Operand {
+        let call = add(&mut self.chunk.calls, CallSite { function, count: args.len(), expands });
+        self.emit(Op::Call(call), span, args)
+    }
+
+    /// The arguments are still emitted, because their references count.
+    fn failing_call(&mut self, error: Diagnostic, args: &[ExprId], span: Span) -> Operand {
+        let args = self.lower_all(args);
+        self.fail(error, span, &args)
+    }
+
+    /// A call of something that is not a built-in function.
+    fn foreign_call(&mut self, call: &Call, span: Span) -> Operand {
+        let name = call.name.text.as_str();
+        if let Some(input) = name.contains("::").then(|| self.scope.function(&call.name)).flatten() {
+            let mut operands = self.lower_all(&call.args);
+            operands.push(self.emit(Op::Input(input), call.name.span, &[]));
+            return self.emit(Op::Opaque(operands.len() as u32), span, &operands);
+        }
+        let error = match name {
+            "type" if self.scope.is_console() => match call.args.len() {
+                0 => Diagnostic::error("Not enough function arguments", "type takes 1."),
+                1 => Diagnostic::error(
+                    "Invalid use of type function",
+                    "A type is no value: type() must be the whole entry.",
+                ),
+                _ => Diagnostic::error("Too many function arguments", "type takes 1."),
+            },
+            _ if name.contains("::") => Diagnostic::error(
+                "Unknown provider function",
+                format!("No provider that this module requires has {name}."),
+            ),
+            _ => Diagnostic::error("Call to unknown function", format!("There is no function {name:?}."))
+                .hint(did_you_mean(name, builtins::all().map(|function| function.name).filter(|&other| other != name))),
+        };
+        self.failing_call(error.at(call.name.span), &call.args, span)
+    }
+
+    fn is_reference(&self, id: ExprId) -> bool {
+        matches!(self.ast[steps(self.ast, id).0], Expr::Name(_))
+    }
+
+    fn attempts(&mut self, attempts: &[ExprId], last: ExprId, span: Span) -> Operand {
+        let mut exits = SmallVec::<[Pc; 2]>::new();
+        for &attempt in attempts {
+            let code = self.lower(attempt);
+            exits.push(self.reserve(span, &[code]));
+            self.frame.now -= 1;
+        }
+        let last = self.lower(last);
+        let code = self.emit(Op::LastTry, span, &[last]);
+        exits.into_iter().for_each(|exit| self.patch(exit, Op::Try(self.next_pc())));
+        code
+    }
+
+    fn can(&mut self, argument: ExprId, span: Span) -> Operand {
+        let finish = |this: &mut Self, code| this.emit(Op::Can, span, &[code]);
+        self.search("regex", argument, finish).unwrap_or_else(|| {
+            let code = self.lower(argument);
+            finish(self, code)
+        })
+    }
+
+    /// Emits `length(regexall("...", text)) > 0`, if that is what this comparison is.
+    pub fn match_count(&mut self, op: BinaryOp, left: ExprId, right: ExprId, span: Span) -> Option<Operand> {
+        let (ast, count_span) = (self.ast, self.ast.span(left));
+        let is_zero = matches!(&ast[right], Expr::Number(number) if number.is_zero());
+        let (length, &[matches]) = self.call_of("length", left).filter(|_| is_zero && op == BinaryOp::Greater)? else {
+            return None;
+        };
+        self.search("regexall", matches, |this, matches| {
+            let operands = [this.emit_call(length, &[matches], false, count_span), this.lower(right)];
+            this.emit(Op::Binary(op), span, &operands)
+        })
+    }
+
+    /// Emits a call of `name` with a constant pattern, whose result `finish` turns into "does it match?".
+    fn search(
+        &mut self,
+        name: &str,
+        id: ExprId,
+        finish: impl FnOnce(&mut Self, Operand) -> Operand,
+    ) -> Option<Operand> {
+        let (function, args @ &[pattern, _]) = self.call_of(name, id)? else { return None };
+        let (Expr::String(_), span) = (&self.ast[pattern], self.ast.span(id)) else { return None };
+        let args = self.lower_all(args);
+        let shortcut = self.reserve(span, &args);
+        let call = self.emit_call(function, &args, false, span);
+        let code = finish(self, call);
+        let pattern = Pattern::new(self.next_pc());
+        let pattern = add(&mut self.chunk.patterns, pattern);
+        self.patch(shortcut, Op::Matches(pattern));
+        Some(code)
+    }
+
+    /// The function and arguments, if shortcuts are wanted and `id` is a plain call of `name`.
+    fn call_of(&self, name: &str, id: ExprId) -> Option<(&'static Builtin, &'a [ExprId])> {
+        match &self.ast[self.ast.unwrapped(id)] {
+            Expr::Call(call) if self.optimizes && call.name.text == name && !call.expand_last => {
+                Some((builtins::find(name)?, &call.args))
+            }
+            _ => None,
+        }
+    }
+
+    fn convert(&mut self, value: ExprId, ty: ExprId, span: Span) -> Operand {
+        let code = self.lower(value);
+        match constraint::parse(self.ast, ty) {
+            Ok(constraint) => {
+                let constraint = add(&mut self.chunk.constraints, constraint);
+                self.emit(Op::Convert(constraint), span, &[code])
+            }
+            // A name that is no type is taken for a reference.
+            Err(_) if matches!(self.ast[ty], Expr::Name(_)) => {
+                let error = Diagnostic::error("Invalid type specification", "A type must be written out.");
+                let operands = [code, self.lower(ty)];
+                self.fail(error.at(self.ast.span(ty)), span, &operands)
+            }
+            Err(mut errors) => self.fail(errors.swap_remove(0), span, &[code]),
+        }
+    }
+
+    fn reduce(&mut self, function: &'static Builtin, argument: ExprId, sink: Sink, span: Span) -> Operand {
+        let inner = self.ast.unwrapped(argument);
+        let argument = match &self.ast[inner] {
+            Expr::For(each) if self.optimizes => self.for_loop(each, Some(sink), self.ast.span(inner)),
+            _ => self.lower(argument),
+        };
+        self.emit_call(function, &[argument], false, span)
+    }
+
+    fn contains(&mut self, function: &'static Builtin, list: ExprId, wanted: ExprId, span: Span) -> Operand {
+        let args = self.lower_all(&[list, wanted]);
+        let cell = self.invariant_level(list).and_then(|level| self.new_cell(level));
+        self.control(Op::Contains(cell), span, &args);
+        self.emit_call(function, &args, false, span)
+    }
+}

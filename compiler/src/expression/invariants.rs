@@ -1,0 +1,95 @@
+//! Sub-expressions that are the same in every iteration of a loop, and so are computed once.
+//!
+//! A cell is filled on first use, so an empty loop or a skipped arm still evaluates nothing.
+
+use foldhash::HashMap;
+use hclvm_vm::bytecode::{Op, Operand};
+
+use super::calls::is_repeatable;
+use super::descend;
+use super::emit::Emitter;
+use crate::syntax::ast::{Ast, Expr, ExprId, For};
+
+/// A loop, as far as it names things.
+#[derive(Clone, Copy)]
+pub(super) enum Binder<'a> {
+    For(&'a For),
+    Splat,
+}
+
+/// The slot of the loop variable that `expr` is. Each loop has two: its key, then its value.
+pub(super) fn binding(binders: &[Binder], expr: &Expr) -> Option<usize> {
+    binders.iter().enumerate().rev().find_map(|(level, binder)| match (binder, expr) {
+        (Binder::Splat, Expr::SplatItem) => Some(2 * level + 1),
+        (Binder::For(each), Expr::Name(name)) if each.value_name.text == *name => Some(2 * level + 1),
+        (Binder::For(each), Expr::Name(name)) => {
+            each.key_name.as_ref().filter(|key| key.text == *name).map(|_| 2 * level)
+        }
+        _ => None,
+    })
+}
+
+/// For each expression inside a loop, one bit for each loop around it that can change its value.
+#[derive(Default)]
+pub(super) struct Levels(HashMap<ExprId, u64>);
+
+impl Levels {
+    /// Loops nested deeper than this share the last bit, and nothing is hoisted out of them.
+    const DEEPEST: usize = 63;
+
+    /// Notes the expression and everything in it.
+    pub fn survey<'a>(&mut self, ast: &'a Ast, id: ExprId, binders: &mut Vec<Binder<'a>>, depth: usize) -> u64 {
+        let expr = &ast[id];
+        let around = if binders.len() > Self::DEEPEST { u64::MAX } else { (1 << binders.len()) - 1 };
+        let mut bits = match expr {
+            Expr::Call(call) if !is_repeatable(call) => around,
+            _ => binding(binders, expr).map_or(0, |slot| 1 << (slot / 2).min(Self::DEEPEST)),
+        };
+        let (binder, collection) = match expr {
+            Expr::For(each) => (Some(Binder::For(each)), Some(each.collection)),
+            Expr::Splat { source, .. } => (Some(Binder::Splat), Some(*source)),
+            _ => (None, None),
+        };
+        expr.for_each_child(|child| {
+            let outside = binders.len();
+            binders.extend(binder.filter(|_| Some(child) != collection));
+            bits |= descend(depth, || self.survey(ast, child, binders, depth + 1)) & around;
+            binders.truncate(outside);
+        });
+        self.0.insert(id, bits);
+        bits
+    }
+}
+
+impl Emitter<'_> {
+    /// How many loops, from the outermost on, can change the expression. `None` outside loops.
+    pub fn invariant_level(&self, id: ExprId) -> Option<usize> {
+        let bits = self.levels.0.get(&id).filter(|_| !self.binders.is_empty())?;
+        Some((u64::BITS - bits.leading_zeros()) as usize).filter(|&level| level < Levels::DEEPEST)
+    }
+
+    /// Emits an expression that changes only with the first `level` loops.
+    pub fn hoist(&mut self, id: ExprId, level: usize) -> Operand {
+        let span = self.ast.span(id);
+        let cached = self.reserve(span, &[]);
+        let outside = std::mem::replace(&mut self.level, level);
+        let mut code = self.node(id);
+        self.level = outside;
+
+        if self.next_pc() == cached + 2 {
+            // A single op is as quick as a cell.
+            self.chunk.code.swap_remove(cached as usize);
+            self.chunk.sites.swap_remove(cached as usize);
+            let operands = &self.chunk.sites[cached as usize].operands;
+            self.chunk.operands[operands.start as usize..].iter_mut().for_each(|operand| operand.start = cached);
+        } else if let Some(cell) = self.new_cell(level) {
+            code.start = cached + 1;
+            self.control(Op::Store(cell), span, &[code]);
+            self.patch(cached, Op::Cached(cell, self.next_pc()));
+        } else {
+            let detail = "A loop may hold at most 65,535 expressions that do not depend on it.";
+            self.errors.push(hclvm_vm::limits::Halt::Fixed(detail).diagnostic().at(span));
+        }
+        code
+    }
+}

@@ -1,0 +1,68 @@
+//! `for` expressions and splats.
+
+use std::mem;
+
+use hclvm_vm::bytecode::{Loop, Op, Operand, Sink};
+use hclvm_vm::source::Span;
+
+use super::emit::{Emitter, FrameSize, add};
+use super::invariants::Binder;
+use crate::syntax::ast::{Expr, ExprId, For};
+
+/// The expressions that a loop evaluates for each element.
+struct Body {
+    filter: Option<ExprId>,
+    key: Option<ExprId>,
+    value: ExprId,
+}
+
+impl<'a> Emitter<'a> {
+    /// `reduction` is the sink for the call that must follow directly.
+    pub fn for_loop(&mut self, each: &'a For, reduction: Option<Sink>, span: Span) -> Operand {
+        let is_key_variable = |key| match (&self.ast[self.ast.unwrapped(key)], &each.key_name) {
+            (Expr::Name(name), Some(variable)) => *name == variable.text && *name != each.value_name.text,
+            _ => false,
+        };
+        let sink = match each.key {
+            None => reduction.unwrap_or(Sink::Tuple),
+            Some(_) if each.grouped => Sink::Groups,
+            Some(key) if self.optimizes && each.filter.is_none() && is_key_variable(key) => Sink::SameKeys,
+            Some(_) => Sink::Object,
+        };
+        let body = Body { filter: each.filter, key: each.key, value: each.value };
+        self.emit_loop(each.collection, Binder::For(each), body, sink, span)
+    }
+
+    pub fn splat(&mut self, source: ExprId, each: ExprId, span: Span) -> Operand {
+        self.emit_loop(source, Binder::Splat, Body { filter: None, key: None, value: each }, Sink::Splat, span)
+    }
+
+    fn emit_loop(&mut self, collection: ExprId, binder: Binder<'a>, body: Body, sink: Sink, span: Span) -> Operand {
+        let collection = self.lower(collection);
+        let index = add(&mut self.chunk.loops, Loop::default());
+        let code = self.emit(Op::Loop(index), span, &[collection]);
+
+        self.binders.push(binder);
+        self.cells.push(0);
+        if self.optimizes && self.binders.len() == 1 {
+            for part in [body.filter, body.key, Some(body.value)].into_iter().flatten() {
+                self.levels.survey(self.ast, part, &mut self.binders, 0);
+            }
+        }
+        let variables = 2 * self.binders.len();
+        let outer_frame = mem::replace(&mut self.frame, FrameSize { now: variables, most: variables });
+        let outer_level = mem::replace(&mut self.level, self.binders.len());
+        let outer_places = self.places.take();
+
+        let filter = body.filter.map(|filter| self.part(filter));
+        let key = body.key.map(|key| self.part(key));
+        let value = self.part(body.value).start;
+        let (end, slots, cells) = (self.next_pc(), self.frame.most, self.cells.pop().unwrap_or_default().into());
+        self.chunk.loops[index as usize] =
+            Loop { sink, filter, key, value, end, slots, cells, always_probes: !self.optimizes };
+
+        self.binders.pop();
+        (self.frame, self.level, self.places) = (outer_frame, outer_level, outer_places);
+        code
+    }
+}
