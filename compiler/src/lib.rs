@@ -1,7 +1,7 @@
 //! Compiles Terraform modules to bytecode and checks their conditions.
 
-pub mod host;
 pub mod constraint;
 pub mod expression;
+pub mod host;
 pub mod report;
 pub mod syntax;

@@ -12,6 +12,8 @@ mod literal;
 mod loops;
 mod lower;
 mod scope;
+#[cfg(test)]
+mod tests;
 mod traversal;
 
 use hclvm_vm::bytecode::Chunk;

@@ -58,9 +58,9 @@ impl<'a> Machine<'a> {
         let (first_fault, raised) = (self.faults.len(), self.faults.raised);
         let mut gathered = self.gather(pass, elements.len())?;
 
-        // Trying the filter on unknowns can only fail where a real element raised too, if only for a moment.
-        let must_probe = each.always_probes || elements.is_empty() || self.faults.raised != raised;
-        if must_probe && !self.probe_filter(pass, first_fault)? {
+        // Trying the filter on unknowns cannot fail where it gave a bool for a real element, and raised nothing.
+        let went_smoothly = !elements.is_empty() && self.faults.raised == raised && gathered.waits_for.is_none();
+        if (each.always_probes || !went_smoothly) && !self.probe_filter(pass, first_fault)? {
             return Ok((failed(Type::Dynamic).into_value(), each.end));
         }
         if let Some(reduced) =
