@@ -76,7 +76,7 @@ pub enum Expr {
     Null,
     /// `true` or `false`.
     Bool(bool),
-    /// A number, never negative: `-1` is a negation.
+    /// A number. Only JSON has negative ones: the native `-1` is a negation.
     Number(Number),
     /// Literal text, with escapes, `~` and `<<-` already applied.
     String(ArcStr),

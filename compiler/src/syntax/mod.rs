@@ -12,6 +12,7 @@ pub mod ast;
 mod builder;
 mod errors;
 mod grammar;
+mod json;
 mod lexeme;
 mod lexer;
 mod parse;
@@ -22,6 +23,7 @@ mod text;
 mod token;
 
 pub use builder::{MAX_ERRORS, MAX_HEIGHT};
+pub use json::{JSON_COMMENT, Json, JsonKind, Strings, json_error, parse_json, parse_json_variables};
 pub use lexeme::MAX_NESTING;
 pub use lexer::{Tokens, is_identifier, is_unfinished, tokens};
 pub use parse::{Parsed, parse_body, parse_expression, parse_template};

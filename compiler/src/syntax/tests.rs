@@ -151,3 +151,34 @@ fn unfinished_entries_are_told_from_faulty_ones() {
         assert!(!is_unfinished(text), "{text}");
     }
 }
+
+#[test]
+fn json_strings_mean_what_the_caller_says() {
+    let cases = [
+        (r#"{"${a}": ["${b}", -1, null]}"#, Strings::Literal, r#"(object "${a}" (tuple "${b}" -1 null))"#),
+        (r#"{"${a}": "$${b}${f(\"c\")}"}"#, Strings::Templates, r#"(object (lone a) (join "${b}" (f "c")))"#),
+        (r#"["list(string)", "a.b"]"#, Strings::Expressions, "(tuple (list string) a.b)"),
+    ];
+    for (text, strings, expected) in cases {
+        let (mut ast, mut diagnostics) = (Ast::default(), Vec::new());
+        let root = parse_json(FileId(0), text).unwrap().lower(&mut ast, text, strings, &mut diagnostics);
+        assert_eq!((show(&ast, root).as_str(), diagnostics), (expected, vec![]));
+    }
+}
+
+#[test]
+fn json_var_files_refuse_repeated_keys() {
+    let cases: &[(&str, &str, &[&str])] = &[
+        (r#"{"//": 1, "//": 2, "a": {"//": 3}}"#, r#"a=(object "//" 3)"#, &[]),
+        (r#"{"a": 1, "a": 1}"#, "a=1", &["Duplicate attribute definition"]),
+        (r#"{"a": {"b": 1, "b": 1}}"#, r#"a=(object "b" 1)"#, &["Duplicate object attribute"]),
+        ("[]", "", &["Root value must be object"]),
+        ("\u{feff}{}", "", &["Invalid JSON"]),
+        (&"[".repeat(100_000), "", &["Limit exceeded"]),
+    ];
+    for &(text, expected, errors) in cases {
+        let mut ast = Ast::default();
+        let parsed = parse_json_variables(&mut ast, FileId(0), text);
+        assert_eq!((show_body(&ast, &parsed.root).as_str(), &titles(&parsed)[..]), (expected, errors));
+    }
+}

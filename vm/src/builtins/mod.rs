@@ -25,6 +25,7 @@ mod crypto;
 mod encoding;
 mod files;
 mod format;
+mod json;
 mod marks;
 mod network;
 mod numeric;
@@ -55,6 +56,7 @@ pub static TOPICS: &[(&str, &[Builtin])] = &[
     ("YAML", yaml::FUNCTIONS),
     ("Hashes and cryptography", crypto::FUNCTIONS),
     ("Files and templates", files::FUNCTIONS),
+    ("JSON", json::FUNCTIONS),
     ("Conversion", conversion::FUNCTIONS),
     ("Sensitive and ephemeral values", marks::FUNCTIONS),
     ("Errors and types", special::FUNCTIONS),

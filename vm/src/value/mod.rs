@@ -7,9 +7,11 @@
 //! - a set is sorted, has no duplicates, and carries its elements' marks itself;
 //! - every collection knows, without a walk, whether it holds unknowns or marks.
 
+mod assembler;
 mod collection;
 mod display;
 mod equality;
+mod key_order;
 mod marks;
 mod record;
 mod set;
@@ -20,6 +22,7 @@ use std::sync::Arc;
 
 use arcstr::ArcStr;
 
+pub use self::assembler::{Assembler, Item, Pull};
 use self::collection::Items;
 pub use self::display::{Brief, Quoted};
 pub use self::marks::Marks;

@@ -1,5 +1,6 @@
 //! Strings: short ones inline, long ones shared, and all in normal form C.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 
 use arcstr::ArcStr;
@@ -94,7 +95,7 @@ impl Value {
 impl From<&str> for Value {
     #[inline]
     fn from(text: &str) -> Self {
-        if text.is_ascii() { Self::normalized_string(text) } else { normalize(text) }
+        if text.is_ascii() { Self::normalized_string(text) } else { Self::normalized_string(&normalized(text)) }
     }
 }
 
@@ -104,9 +105,10 @@ impl From<String> for Value {
     }
 }
 
-fn normalize(text: &str) -> Value {
+/// The text in normal form C.
+pub(super) fn normalized(text: &str) -> Cow<'_, str> {
     match is_nfc_quick(text.chars()) {
-        IsNormalized::Yes => Value::normalized_string(text),
-        IsNormalized::Maybe | IsNormalized::No => Value::normalized_string(&text.nfc().collect::<String>()),
+        IsNormalized::Yes => Cow::Borrowed(text),
+        IsNormalized::Maybe | IsNormalized::No => Cow::Owned(text.nfc().collect()),
     }
 }

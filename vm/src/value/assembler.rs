@@ -1,0 +1,164 @@
+//! Builds values from a reader of literal data, such as JSON or a var file.
+//!
+//! Each collection is one allocation of the right size, and records that repeat their keys share
+//! one [`Shape`], which is sorted only once.
+
+use std::borrow::Cow;
+
+use super::key_order::key_order;
+use super::string::normalized;
+use super::{Shape, Value};
+
+/// How a value starts.
+#[derive(Clone, Debug)]
+pub enum Item {
+    /// The whole of a null, a bool, a number or a string.
+    Scalar(Value),
+    /// `[`. [`Pull::next_element`] leads to each element.
+    Sequence,
+    /// `{`. [`Pull::next_key`] leads to each value.
+    Record,
+}
+
+/// A reader of literal data, which limits how deeply the data nests.
+pub trait Pull<'a> {
+    /// Why reading stopped.
+    type Error;
+
+    /// Reads the start of a value.
+    fn item(&mut self) -> Result<Item, Self::Error>;
+
+    /// Moves to the next element of a sequence, or past its end, and says whether there is one.
+    fn next_element(&mut self) -> Result<bool, Self::Error>;
+
+    /// Moves past the next key of a record, or past its end.
+    fn next_key(&mut self) -> Result<Option<Cow<'a, str>>, Self::Error>;
+
+    /// Decides whether `later` may replace `earlier`, which has the same key.
+    fn repeated_key(&self, earlier: &Value, later: &Value) -> Result<(), Self::Error>;
+}
+
+/// Records with more keys than this are maps, whose keys seldom repeat.
+const MOST_SHARED_KEYS: usize = 32;
+const REMEMBERED_LAYOUTS: usize = 64;
+
+/// A shape, and where each of its keys was written.
+#[derive(Clone)]
+struct Layout {
+    shape: Shape,
+    order: [u8; MOST_SHARED_KEYS],
+}
+
+/// The parts of the collections that are being read, innermost last.
+#[derive(Default)]
+pub struct Assembler<'a> {
+    /// The elements read so far.
+    pub values: Vec<Value>,
+    keys: Vec<Cow<'a, str>>,
+    /// Each open collection of [`Assembler::value`]: where its values start, and whether it has keys.
+    open: Vec<(usize, bool)>,
+    /// Recent layouts, by a hash of their keys.
+    layouts: Vec<Option<Layout>>,
+}
+
+impl<'a> Assembler<'a> {
+    /// Reads the rest of the value that starts with `item`, as tuples and objects.
+    pub fn value<R: Pull<'a>>(&mut self, mut item: Item, reader: &mut R) -> Result<Value, R::Error> {
+        loop {
+            match item {
+                Item::Scalar(value) => self.values.push(value),
+                Item::Sequence | Item::Record => self.open.push((self.values.len(), matches!(item, Item::Record))),
+            }
+            loop {
+                let Some(&(start, is_record)) = self.open.last() else {
+                    return Ok(self.values.pop().unwrap_or_default());
+                };
+                if if is_record { self.read_key(reader)? } else { reader.next_element()? } {
+                    break;
+                }
+                let closed = if is_record {
+                    self.record(start, reader, |shape, values| Value::object_of(shape, values))?
+                } else {
+                    Value::tuple(self.values.drain(start..))
+                };
+                self.open.pop();
+                self.values.push(closed);
+            }
+            item = reader.item()?;
+        }
+    }
+
+    /// Keeps the next key of a record for [`Assembler::record`], and says whether there is one.
+    #[inline]
+    pub fn read_key<R: Pull<'a>>(&mut self, reader: &mut R) -> Result<bool, R::Error> {
+        Ok(reader.next_key()?.map(|key| self.keys.push(key)).is_some())
+    }
+
+    /// Takes the values from `start` on, with their keys, and has `build` make a record of them in key order.
+    pub fn record<R: Pull<'a>>(
+        &mut self,
+        start: usize,
+        reader: &R,
+        build: impl FnOnce(Shape, &mut dyn ExactSizeIterator<Item = Value>) -> Value,
+    ) -> Result<Value, R::Error> {
+        let values = &mut self.values[start..];
+        let first_key = self.keys.len() - values.len();
+        let keys = &mut self.keys[first_key..];
+        let slot = (keys.len() <= MOST_SHARED_KEYS).then(|| layout_slot(keys));
+        let known = slot.and_then(|slot| self.layouts.get(slot)?.as_ref()).filter(|layout| layout.fits(keys));
+        let record = if let Some(Layout { shape, order }) = known {
+            build(shape.clone(), &mut order[..keys.len()].iter().map(|&at| std::mem::take(&mut values[at as usize])))
+        } else {
+            let (shape, order) = sort(keys, |earlier, later| reader.repeated_key(&values[earlier], &values[later]))?;
+            // The outermost record is the last, so it has nothing to share with.
+            if let Some(slot) = slot.filter(|_| order.len() == keys.len() && (start > 0 || self.open.len() != 1)) {
+                let order = std::array::from_fn(|index| order.get(index).map_or(0, |&at| at as u8));
+                self.layouts.resize(REMEMBERED_LAYOUTS, None);
+                self.layouts[slot] = Some(Layout { shape: shape.clone(), order });
+            }
+            build(shape, &mut order.iter().map(|&at| std::mem::take(&mut values[at])))
+        };
+        self.values.truncate(start);
+        self.keys.truncate(first_key);
+        Ok(record)
+    }
+}
+
+impl Layout {
+    fn fits(&self, keys: &[Cow<str>]) -> bool {
+        let is_written = |(key, at): (&Value, u8)| key.as_bytes() == Some(keys[usize::from(at)].as_bytes());
+        self.shape.keys().len() == keys.len() && self.shape.keys().iter().zip(self.order).all(is_written)
+    }
+}
+
+/// Lengths and end bytes tell most layouts apart, and a clash costs only a sort.
+fn layout_slot(keys: &[Cow<str>]) -> usize {
+    let sample =
+        |key: &[u8]| u32::from_le_bytes([key.len() as u8, *key.first().unwrap_or(&0), *key.last().unwrap_or(&0), 1]);
+    let hash =
+        keys.iter().fold(0, |hash: u32, key| (hash.rotate_left(5) ^ sample(key.as_bytes())).wrapping_mul(0x9e37_79b1));
+    (hash >> (u32::BITS - REMEMBERED_LAYOUTS.ilog2())) as usize
+}
+
+/// The shape of `keys`, and where the value for each of its keys is.
+fn sort<E>(
+    keys: &mut [Cow<str>],
+    mut repeated: impl FnMut(usize, usize) -> Result<(), E>,
+) -> Result<(Shape, Vec<usize>), E> {
+    for key in keys.iter_mut().filter(|key| !key.is_ascii()) {
+        if let Cow::Owned(changed) = normalized(key) {
+            *key = Cow::Owned(changed);
+        }
+    }
+    let mut verdict = Ok(());
+    let order = key_order(
+        keys.len(),
+        |at| keys[at].as_bytes(),
+        |earlier, later| {
+            if verdict.is_ok() {
+                verdict = repeated(earlier, later);
+            }
+        },
+    );
+    verdict.map(|()| (Shape::new(order.iter().map(|&at| Value::normalized_string(&keys[at]))), order))
+}
