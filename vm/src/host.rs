@@ -39,8 +39,8 @@ pub trait Host: Sync {
         None
     }
 
-    /// Renders a template, which errors call `name`. The text and the variables are free of marks.
-    fn render(&self, _name: &str, _text: &Value, _variables: Record, _context: &Context) -> Result<Value, CallError> {
+    /// Renders a template, which came from the given file if there is one. The variables are free of marks.
+    fn render(&self, _file: Option<&str>, _text: &str, _vars: Record, _context: &Context) -> Result<Value, CallError> {
         Err(CallError::failed("templates cannot be rendered here"))
     }
 

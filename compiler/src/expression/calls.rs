@@ -7,7 +7,7 @@ use hclvm_vm::source::Span;
 use smallvec::SmallVec;
 
 use super::emit::{Emitter, add};
-use super::steps;
+use super::{provider, steps};
 use crate::constraint;
 use crate::syntax::ast::{BinaryOp, Call, Expr, ExprId};
 
@@ -79,7 +79,11 @@ impl<'a> Emitter<'a> {
     /// A call of something that is not a built-in function.
     fn foreign_call(&mut self, call: &Call, span: Span) -> Operand {
         let name = call.name.text.as_str();
-        if let Some(input) = name.contains("::").then(|| self.scope.function(&call.name)).flatten() {
+        let declared = name.contains("::").then(|| self.scope.function(&call.name)).flatten();
+        if let Some(function) = declared.and(provider::FUNCTIONS.iter().find(|function| function.name == name)) {
+            return self.ordinary_call(function, call, span);
+        }
+        if let Some(input) = declared.filter(|_| !name.starts_with(provider::NAMESPACE)) {
             let mut operands = self.lower_all(&call.args);
             operands.push(self.emit(Op::Input(input), call.name.span, &[]));
             return self.emit(Op::Opaque(operands.len() as u32), span, &operands);

@@ -13,15 +13,19 @@ use crate::syntax::ast::{Ast, Expr, ExprId};
 
 /// Evaluates an expression that may use operators, templates and `for`, but no reference or function.
 pub fn constant(ast: &Ast, id: ExprId) -> Result<Value, Vec<Diagnostic>> {
+    constant_within(ast, id, &Context::new(&Sealed, Limits::default())).map_err(Failure::into_diagnostics)
+}
+
+/// [`constant`], as part of the work of a run.
+pub(super) fn constant_within(ast: &Ast, id: ExprId, context: &Context) -> Result<Value, Failure> {
     if let Some(value) = literal(ast, id) {
         return Ok(value);
     }
     if let Some(call) = first_call(ast, id) {
         let error = Diagnostic::error("Function calls not allowed", "This value must be written without functions.");
-        return Err(vec![error.at(call)]);
+        return Err(Failure::Errors(vec![error.at(call)]));
     }
-    let chunk = compile(ast, id, &mut NoReferences)?;
-    chunk.run(&[], &Context::new(&Sealed, Limits::default())).map_err(Failure::into_diagnostics)
+    compile(ast, id, &mut NoReferences).map_err(Failure::Errors)?.run(&[], context)
 }
 
 fn first_call(ast: &Ast, root: ExprId) -> Option<Span> {

@@ -11,6 +11,7 @@ mod invariants;
 mod literal;
 mod loops;
 mod lower;
+mod provider;
 mod scope;
 #[cfg(test)]
 mod tests;

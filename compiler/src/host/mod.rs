@@ -3,16 +3,23 @@
 mod boundary;
 mod cache;
 mod files;
+mod template;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
+use hclvm_vm::builtins::CallError;
+use hclvm_vm::context::Context;
 use hclvm_vm::diagnostic::Diagnostic;
 use hclvm_vm::host::{Contents, Entry, FileError, Host};
+use hclvm_vm::value::{Record, Value};
 
+use self::cache::Cache;
 use self::files::Files;
+use self::template::Template;
+pub(crate) use self::template::explain;
 
 /// Which of Terraform's runs an evaluation stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +40,8 @@ pub struct System {
     phase: Phase,
     started: SystemTime,
     files: Arc<Files>,
+    /// By their text.
+    templates: Arc<Cache<String, Arc<Template>>>,
     /// By their detail, so that their order does not depend on threads.
     warnings: Mutex<BTreeMap<String, Diagnostic>>,
 }
@@ -42,7 +51,7 @@ impl System {
     pub fn new(root: impl AsRef<Path>, phase: Phase) -> Self {
         let root = std::path::absolute(Path::new(".").join(&root)).unwrap_or_else(|_| root.as_ref().into());
         let files = Arc::new(Files::new(&root, None));
-        Self { root, phase, started: SystemTime::now(), files, warnings: Mutex::default() }
+        Self { root, phase, started: SystemTime::now(), files, templates: Arc::default(), warnings: Mutex::default() }
     }
 
     /// Reads only under the `allowed` paths, and in the git work tree around the root folder, less its `.git`.
@@ -58,6 +67,7 @@ impl System {
             phase,
             started: SystemTime::now(),
             files: Arc::clone(&self.files),
+            templates: Arc::clone(&self.templates),
             warnings: Mutex::default(),
         }
     }
@@ -87,6 +97,10 @@ impl Host for System {
 
     fn home_folder(&self) -> Option<String> {
         std::env::home_dir()?.into_os_string().into_string().ok()
+    }
+
+    fn render(&self, file: Option<&str>, text: &str, variables: Record, context: &Context) -> Result<Value, CallError> {
+        self.templates.get_or_make(text, || Arc::new(Template::compile(text))).render(file, variables, context)
     }
 
     fn now(&self) -> Option<SystemTime> {

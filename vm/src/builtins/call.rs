@@ -6,7 +6,6 @@ use smallvec::SmallVec;
 
 use super::{Builtin, Param, Ty};
 use crate::context::Context;
-use crate::diagnostic::Diagnostic;
 use crate::limits::Halt;
 use crate::number::Number;
 use crate::types::{Type, convert};
@@ -83,8 +82,6 @@ pub enum CallError {
     Failed(Cow<'static, str>),
     /// The wrong number of arguments, which is this many.
     Count(usize),
-    /// "Error in function call", for the errors of a template that the function rendered.
-    Template(Vec<Diagnostic>),
     /// The evaluation must stop.
     Halt(Halt),
 }

@@ -245,10 +245,6 @@ impl<'a> Report<'a> {
                 self.blaming((*index).min(written - 1), "Invalid function argument", detail)
             }
             CallError::Argument(_, cause) | CallError::Failed(cause) => failed(self.because(cause)),
-            CallError::Template(errors) => {
-                let each = errors.iter().map(|error| format!("{}. {}", error.summary, error.detail));
-                failed(self.because(each.collect::<Vec<_>>().join(" ").trim_end_matches('.')))
-            }
             CallError::Count(count) => function.count_error(*count),
             CallError::Halt(halt) => halt.diagnostic(),
         }

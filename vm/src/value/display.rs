@@ -31,8 +31,9 @@ impl Display for Quoted<'_> {
     }
 }
 
+/// Whether Terraform prints this character as it is, rather than as an escape.
 #[inline]
-fn is_printable(c: char) -> bool {
+pub fn is_printable(c: char) -> bool {
     // Rust and Go agree on what is printable, but Rust knows more characters and escapes a leading combining mark.
     if c.is_ascii() {
         !c.is_ascii_control()

@@ -24,7 +24,7 @@ use arcstr::ArcStr;
 
 pub use self::assembler::{Assembler, Item, Pull};
 use self::collection::Items;
-pub use self::display::{Brief, Quoted};
+pub use self::display::{Brief, Quoted, is_printable};
 pub use self::marks::Marks;
 pub use self::record::{Record, Shape};
 use self::string::Short;

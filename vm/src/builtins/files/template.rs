@@ -8,7 +8,7 @@ use crate::value::Value;
 
 pub(super) fn from_file(call: &Call) -> Result<Value, CallError> {
     refuse_nesting(call)?;
-    reading(call, Ty::Any, || Ok(render(call, text(call, 0), &read_text(call)?, true)?))
+    reading(call, Ty::Any, || Ok(render(call, Some(text(call, 0)), &read_text(call)?)?))
 }
 
 pub(super) fn from_string(call: &Call) -> Result<Value, CallError> {
@@ -20,7 +20,7 @@ pub(super) fn from_string(call: &Call) -> Result<Value, CallError> {
     if template.as_str().is_none() {
         return Err(CallError::argument(0, format!("it must be a string, not {}", template.ty().a_name())));
     }
-    let result = convert(&render(call, "the template", template, false)?, &Type::String);
+    let result = convert(&render(call, None, template)?, &Type::String);
     Ok(result.map_err(|_| CallError::failed("the template's result must be a string"))?.marked(secrecy(call)))
 }
 
@@ -31,11 +31,11 @@ fn refuse_nesting(call: &Call) -> Result<(), CallError> {
     }
 }
 
-fn render(call: &Call, name: &str, template: &Value, may_read_files: bool) -> Result<Value, CallError> {
+fn render(call: &Call, file: Option<&str>, template: &Value) -> Result<Value, CallError> {
     let variables = call.args[1].unmarked_deep();
     let variables = variables.as_record().ok_or(CallError::argument(1, "it must be a map or an object"))?;
-    let context = call.context.inside(Template { may_read_files, marks: secrecy(call) });
-    let result = call.context.host.render(name, template, variables, &context)?;
+    let context = call.context.inside(Template { may_read_files: file.is_some(), marks: secrecy(call) });
+    let result = call.context.host.render(file, template.as_str().unwrap_or_default(), variables, &context)?;
     if result.unmarked().is_null() {
         return Err(CallError::failed("the template's result is null"));
     }
