@@ -1,7 +1,12 @@
 //! What a run found, as plain data. The command line decides how it looks.
 
+use arcstr::ArcStr;
 use hclvm_vm::diagnostic::{Diagnostic, Severity};
 use hclvm_vm::source::{Sources, Span};
+use hclvm_vm::value::Value;
+
+use crate::config::Expression;
+use crate::run::Site;
 
 /// The result of checking a module tree against one set of inputs.
 #[derive(Clone, Debug, Default)]
@@ -12,6 +17,17 @@ pub struct Report {
     pub conditions: Vec<Condition>,
     /// Every problem that is not a failed condition.
     pub diagnostics: Vec<Diagnostic>,
+    /// The root module's outputs that have a value, by name.
+    pub outputs: Vec<Output>,
+}
+
+/// An output of the root module.
+#[derive(Clone, Debug)]
+pub struct Output {
+    /// Its name.
+    pub name: ArcStr,
+    /// Its value, which may be unknown or marked, wholly or in part.
+    pub value: Value,
 }
 
 /// How a run ended, from best to worst.
@@ -75,6 +91,17 @@ pub struct Condition {
     pub witnesses: Vec<Witness>,
     /// Lint findings on a condition that failed or raised.
     pub hints: Vec<Diagnostic>,
+    /// For a condition that failed or raised in an instance of the run: how to evaluate it again.
+    pub subject: Option<Subject>,
+}
+
+/// A condition, and the site in its run where it was evaluated.
+#[derive(Clone, Debug)]
+pub struct Subject {
+    /// The module instance, with `each`, `count` and `self`.
+    pub site: Site,
+    /// The `condition` expression.
+    pub condition: Expression,
 }
 
 impl Condition {
@@ -92,6 +119,7 @@ impl Condition {
             witness_count: 0,
             witnesses: Vec::new(),
             hints: Vec::new(),
+            subject: None,
         }
     }
 }

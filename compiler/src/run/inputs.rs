@@ -3,6 +3,7 @@
 use arcstr::ArcStr;
 use foldhash::HashMap;
 use hclvm_vm::diagnostic::Diagnostic;
+use hclvm_vm::limits::Limits;
 use hclvm_vm::source::{Sources, Span};
 use hclvm_vm::value::Value;
 
@@ -22,6 +23,8 @@ pub struct Inputs {
     pub workspace: ArcStr,
     /// Which of Terraform's operations the run stands for.
     pub phase: Phase,
+    /// The bounds on size and work.
+    pub limits: Limits,
     /// What went wrong in reading these inputs. After an error, `check` evaluates nothing.
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -36,6 +39,7 @@ impl Inputs {
             allow_unset: false,
             workspace: arcstr::literal!("default"),
             phase: Phase::Plan,
+            limits: Limits::default(),
             diagnostics: Vec::new(),
         }
     }
@@ -71,6 +75,15 @@ pub struct Supplied {
     pub by_address: HashMap<String, Supply>,
     /// By resource type (`aws_vpc`, `data.aws_vpc`), for instances with no entry by address.
     pub by_type: HashMap<String, Supply>,
+    /// Whether the providers are mocks, which add no nested block where a `dynamic` block gives none.
+    pub is_mocked: bool,
+}
+
+impl Supplied {
+    /// Whether no value is supplied.
+    pub fn is_empty(&self) -> bool {
+        self.by_address.is_empty() && self.by_type.is_empty()
+    }
 }
 
 /// The attributes of one resource instance, or the outputs of one module instance.

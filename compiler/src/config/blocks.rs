@@ -1,0 +1,244 @@
+//! Outputs, checks and module calls, and the parts that they share with resources.
+
+use std::sync::Arc;
+
+use arcstr::ArcStr;
+use hclvm_vm::diagnostic::Diagnostic;
+use hclvm_vm::source::Span;
+use hclvm_vm::types::Constraint;
+
+use super::body::unsupported_block;
+use super::{Argument, Block, Body, Expression, ModuleId, variable};
+use crate::report::ConditionKind;
+use crate::syntax::ast::{Ast, Expr, Ident};
+
+/// One entry of a `locals` block.
+pub type Local = Argument;
+
+/// A `validation`, `precondition`, `postcondition` or `assert` block.
+#[derive(Clone, Debug)]
+pub struct Rule {
+    /// Which of them it is.
+    pub kind: ConditionKind,
+    /// What must be true.
+    pub condition: Expression,
+    /// The `error_message`.
+    pub message: Expression,
+}
+
+impl Rule {
+    pub(super) fn take_all(body: &mut Body, kind: ConditionKind, errors: &mut Vec<Diagnostic>) -> Vec<Self> {
+        let decode = |mut block: Block| {
+            block.has_labels(&[], errors);
+            let (condition, message) = (block.require("condition", errors), block.require("error_message", errors));
+            block.body.finish(&["condition", "error_message"], &[], errors);
+            Some(Self { kind, condition: condition?, message: message? })
+        };
+        body.take_blocks(kind.name()).into_iter().filter_map(decode).collect()
+    }
+}
+
+/// How many instances a block has.
+#[derive(Clone, Debug)]
+pub enum Repetition {
+    /// One, with no key.
+    Single,
+    /// As many as `count` says.
+    Count(Expression),
+    /// One for each element of `for_each`.
+    ForEach(Expression),
+}
+
+impl Repetition {
+    /// The `count` or `for_each` expression.
+    pub fn expression(&self) -> Option<&Expression> {
+        match self {
+            Self::Single => None,
+            Self::Count(expression) | Self::ForEach(expression) => Some(expression),
+        }
+    }
+
+    pub(super) fn take(body: &mut Body, errors: &mut Vec<Diagnostic>) -> Self {
+        match (body.take("count"), body.take("for_each")) {
+            (None, None) => Self::Single,
+            (None, Some(collection)) => Self::ForEach(collection),
+            (Some(count), collection) => {
+                errors.extend(collection.map(|collection| {
+                    let title = r#"Invalid combination of "count" and "for_each""#;
+                    Diagnostic::error(title, "A block may have one of them, not both.").at(collection.span())
+                }));
+                Self::Count(count)
+            }
+        }
+    }
+}
+
+/// An `output` block.
+#[derive(Clone, Debug)]
+pub struct Output {
+    /// Its name.
+    pub name: Ident,
+    /// The block's header.
+    pub span: Span,
+    /// Its value.
+    pub value: Expression,
+    /// The declared type, if there is one.
+    pub constraint: Option<Constraint>,
+    /// Whether its value is marked sensitive.
+    pub sensitive: bool,
+    /// Whether its value is marked ephemeral.
+    pub ephemeral: bool,
+    /// Its `precondition` blocks.
+    pub preconditions: Vec<Rule>,
+    /// The references in `depends_on`.
+    pub depends_on: Vec<Expression>,
+}
+
+impl Output {
+    pub(super) fn decode(mut block: Block, errors: &mut Vec<Diagnostic>) -> Option<Self> {
+        let (name, value) = (block.name("Invalid output name", errors), block.require("value", errors));
+        let body = &mut block.body;
+        errors.extend(body.take_blocks("postcondition").iter().map(|refused| {
+            Diagnostic::error("Postconditions are not allowed", "An output can have only preconditions.")
+                .at(refused.header)
+        }));
+        body.take_text("description", errors);
+        body.take_text("deprecated", errors);
+        let constraint = body.take("type").and_then(|ty| variable::constraint(&ty, errors));
+        let sensitive = body.take_bool("sensitive", errors).unwrap_or(false);
+        let ephemeral = body.take_bool("ephemeral", errors).unwrap_or(false);
+        let preconditions = Rule::take_all(body, ConditionKind::Precondition, errors);
+        let depends_on = take_depends_on(body, errors);
+        let arguments = ["value", "type", "description", "sensitive", "ephemeral", "depends_on", "deprecated"];
+        block.body.finish(&arguments, &["precondition"], errors);
+        let span = block.header;
+        Some(Self { name, span, value: value?, constraint, sensitive, ephemeral, preconditions, depends_on })
+    }
+}
+
+/// A `check` block. Its data source, if it has one, is among the module's resources.
+#[derive(Clone, Debug)]
+pub struct Check {
+    /// Its name.
+    pub name: Ident,
+    /// The block's header.
+    pub span: Span,
+    /// Its `assert` blocks.
+    pub asserts: Vec<Rule>,
+}
+
+impl Check {
+    pub(super) fn decode(mut block: Block, errors: &mut Vec<Diagnostic>) -> Self {
+        let name = block.name("Invalid check block name", errors);
+        if !block.body.blocks.iter().any(|nested| nested.kind.text == "assert") {
+            let error = Diagnostic::error("Zero assert blocks", "A check block needs at least one assert block.");
+            errors.push(error.at(block.header));
+        }
+        let asserts = Rule::take_all(&mut block.body, ConditionKind::Assert, errors);
+        block.body.finish(&[], &["assert", "data"], errors);
+        Self { name, span: block.header, asserts }
+    }
+}
+
+/// A `module` block.
+#[derive(Clone, Debug)]
+pub struct Call {
+    /// Its name.
+    pub name: Ident,
+    /// The block's header.
+    pub span: Span,
+    /// The `source` argument.
+    pub source: Expression,
+    /// The value of `source` that led to the target.
+    pub source_text: ArcStr,
+    /// The `version` argument.
+    pub version: Option<Expression>,
+    /// The module that it calls, unless that is not on this machine.
+    pub target: Option<ModuleId>,
+    /// Its `count` or `for_each`.
+    pub repetition: Repetition,
+    /// The values for the child's variables.
+    pub arguments: Vec<Argument>,
+    /// For each variable of the target, its position in `arguments`.
+    pub(super) bindings: Vec<Option<usize>>,
+    /// The references in `depends_on`.
+    pub depends_on: Vec<Expression>,
+}
+
+impl Call {
+    /// The argument that sets the target's variable at this position.
+    pub fn argument(&self, variable: usize) -> Option<&Argument> {
+        self.bindings[variable].map(|position| &self.arguments[position])
+    }
+
+    pub(super) fn decode(mut block: Block, errors: &mut Vec<Diagnostic>) -> Option<Self> {
+        let (name, source) = (block.name("Invalid module instance name", errors), block.require("source", errors));
+        let Block { mut body, header: span, .. } = block;
+        let version = body.take("version");
+        let repetition = Repetition::take(&mut body, errors);
+        let depends_on = take_depends_on(&mut body, errors);
+        body.take("providers");
+        body.take("ignore_nested_deprecations");
+        body.unescape();
+        errors.extend(body.blocks.iter().map(|nested| {
+            unsupported_block(&nested.kind).hint("A module takes only arguments: `name = { ... }`.".to_owned())
+        }));
+        Some(Self {
+            name,
+            span,
+            source: source?,
+            source_text: ArcStr::new(),
+            version,
+            target: None,
+            repetition,
+            arguments: body.arguments,
+            bindings: Vec::new(),
+            depends_on,
+        })
+    }
+}
+
+pub(super) fn take_depends_on(body: &mut Body, errors: &mut Vec<Diagnostic>) -> Vec<Expression> {
+    let invalid = |span| {
+        Diagnostic::error("Invalid expression", "`depends_on` is a list of plain references, with constant keys.")
+            .at(span)
+    };
+    let Some(list) = body.take("depends_on") else { return Vec::new() };
+    let Expr::Tuple(entries) = list.node() else {
+        errors.push(invalid(list.span()));
+        return Vec::new();
+    };
+    let reference = |&id| {
+        let entry = list.part(id);
+        match entry.node() {
+            Expr::String(text) => Some(unquoted(text, entry.span())),
+            _ if is_plain_reference(&entry) => Some(entry),
+            _ => {
+                errors.push(invalid(entry.span()));
+                None
+            }
+        }
+    };
+    entries.iter().filter_map(reference).collect()
+}
+
+fn is_plain_reference(expression: &Expression) -> bool {
+    let (ast, mut id) = (&expression.ast, expression.id);
+    loop {
+        id = match ast[id] {
+            Expr::Name(_) => return true,
+            Expr::Attr(target, _) => target,
+            Expr::Index(target, key) if matches!(ast[key], Expr::String(_) | Expr::Number(_)) => target,
+            _ => return false,
+        };
+    }
+}
+
+/// The reference in a string, as JSON and Terraform 0.11 write it. Its keys do not matter: order is by block.
+fn unquoted(text: &str, span: Span) -> Expression {
+    let mut ast = Ast::default();
+    let mut names = text.split('[').next().unwrap_or_default().split('.').take(4).map(ArcStr::from);
+    let root = ast.push(Expr::Name(names.next().unwrap_or_default()), span);
+    let id = names.fold(root, |target, text| ast.push(Expr::Attr(target, Ident { text, span }), span));
+    Expression { ast: Arc::new(ast), id }
+}

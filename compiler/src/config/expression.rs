@@ -1,0 +1,56 @@
+//! An expression that knows its tree.
+
+use std::fmt;
+use std::sync::Arc;
+
+use hclvm_vm::diagnostic::Diagnostic;
+use hclvm_vm::source::Span;
+use hclvm_vm::types::{Type, convert};
+use hclvm_vm::value::Value;
+
+use crate::expression::constant;
+use crate::syntax::ast::{Ast, Expr, ExprId};
+
+/// One expression of a file.
+#[derive(Clone)]
+pub struct Expression {
+    /// The tree of the whole file.
+    pub ast: Arc<Ast>,
+    /// The expression's root in that tree.
+    pub id: ExprId,
+}
+
+impl Expression {
+    /// Where it was written.
+    pub fn span(&self) -> Span {
+        self.ast.span(self.id)
+    }
+
+    /// Its root node.
+    pub fn node(&self) -> &Expr {
+        &self.ast[self.id]
+    }
+
+    /// Another expression of the same tree.
+    pub fn part(&self, id: ExprId) -> Self {
+        Self { ast: self.ast.clone(), id }
+    }
+
+    /// Its value, if it is a [`constant`].
+    pub fn constant(&self) -> Result<Value, Vec<Diagnostic>> {
+        constant(&self.ast, self.id)
+    }
+
+    /// Its value as a [`constant`] of a primitive type, and not null.
+    pub fn constant_of(&self, ty: &Type) -> Result<Value, Vec<Diagnostic>> {
+        convert(&self.constant()?, ty).ok().filter(|value| !value.is_null()).ok_or_else(|| {
+            vec![Diagnostic::error("Unsuitable value type", format!("This must be {}.", ty.a_name())).at(self.span())]
+        })
+    }
+}
+
+impl fmt::Debug for Expression {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_tuple("Expression").field(&self.span()).finish()
+    }
+}

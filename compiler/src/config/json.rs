@@ -1,0 +1,148 @@
+//! Reads `.tf.json` into the same body as the native syntax, by knowing which keys are blocks.
+
+use hclvm_vm::diagnostic::Diagnostic;
+use hclvm_vm::source::FileId;
+
+use crate::syntax::ast::{Ast, Attribute, Block, Body, Ident};
+use crate::syntax::{JSON_COMMENT, Json, JsonKind, Parsed, Strings, parse_json};
+
+pub(super) fn parse_body(ast: &mut Ast, file: FileId, text: &str) -> Parsed<Body> {
+    let mut reader = Reader { ast, text, diagnostics: Vec::new() };
+    let root = parse_json(file, text).map(|json| reader.body("", &json));
+    let root = root.map_err(|error| reader.diagnostics.push(error)).unwrap_or_default();
+    Parsed { root, diagnostics: reader.diagnostics }
+}
+
+/// What a key is.
+enum Meaning {
+    /// Blocks with this many labels, whose own keys are read as those of this parent.
+    Block(usize, &'static str),
+    Argument(Strings),
+    /// Nothing that changes a result.
+    Ignored,
+}
+
+/// The meaning of a key in a block of the kind `parent`. A provider's own blocks are all `nested`.
+fn meaning(parent: &str, key: &str, value: &Json) -> Meaning {
+    use Meaning::{Argument, Block, Ignored};
+    match (parent, key) {
+        (_, JSON_COMMENT) | ("", "provider" | "moved" | "import" | "removed" | "action") => Ignored,
+        ("", "resource") => Block(2, "resource"),
+        ("", "data" | "ephemeral") | ("check", "data") => Block(2, "data"),
+        ("", "variable") => Block(1, "variable"),
+        ("", "output") => Block(1, "output"),
+        ("", "module") => Block(1, "module"),
+        ("", "check") => Block(1, "check"),
+        ("", "locals") => Block(0, "plain"),
+        ("", "terraform") => Block(0, "terraform"),
+        ("terraform", "required_providers") => Block(0, "literal"),
+        ("variable", "validation")
+        | ("output" | "lifecycle", "precondition" | "postcondition")
+        | ("check", "assert")
+        | ("module", "_")
+        | ("resource" | "provisioner", "connection") => Block(0, "plain"),
+        ("resource" | "data", "lifecycle") => Block(0, "lifecycle"),
+        ("resource", "provisioner") => Block(1, "provisioner"),
+        ("resource" | "data" | "nested", "dynamic") => Block(1, "dynamic"),
+        ("dynamic", "content") | ("resource" | "data", "_") => Block(0, "nested"),
+        ("lifecycle", "action_trigger") => Ignored,
+        ("variable" | "output", "type")
+        | ("dynamic", "iterator")
+        | ("resource" | "data" | "module" | "output", "depends_on") => Argument(Strings::Expressions),
+        ("" | "variable" | "terraform" | "literal" | "lifecycle", _) | ("output", "description") => {
+            Argument(Strings::Literal)
+        }
+        // With no schema a block looks like an object, unless a dynamic block inside gives it away.
+        ("resource" | "data" | "nested", _) if holds_dynamic(value) => Block(0, "nested"),
+        _ => Argument(Strings::Templates),
+    }
+}
+
+fn holds_dynamic(json: &Json) -> bool {
+    let has = |json: &Json, name: &str| members(json).any(|(key, _)| key.text == name);
+    let is_dynamic = |json: &Json| members(json).any(|(_, block)| has(block, "for_each") && has(block, "content"));
+    members(json).any(|(key, value)| (key.text == "dynamic" && is_dynamic(value)) || holds_dynamic(value))
+}
+
+/// An object stands for itself, and an array for its elements.
+fn objects(json: &Json) -> &[Json] {
+    match &json.kind {
+        JsonKind::Array(elements) => elements,
+        JsonKind::Null => &[],
+        _ => std::slice::from_ref(json),
+    }
+}
+
+fn members(json: &Json) -> impl Iterator<Item = &(Ident, Json)> {
+    objects(json).iter().flat_map(|object| match &object.kind {
+        JsonKind::Object(members) => members.as_slice(),
+        _ => &[],
+    })
+}
+
+struct Reader<'a> {
+    ast: &'a mut Ast,
+    text: &'a str,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl Reader<'_> {
+    fn body(&mut self, kind: &str, json: &Json) -> Body {
+        let (mut body, mut seen) = (Body::default(), foldhash::HashSet::default());
+        self.expect_objects(json);
+        for (name, value) in members(json) {
+            match meaning(kind, &name.text, value) {
+                Meaning::Ignored => {}
+                Meaning::Block(labels, inner) => self.blocks(name, inner, labels, &mut Vec::new(), value, &mut body),
+                Meaning::Argument(_) if kind.is_empty() => {
+                    let detail = format!("{:?} is not a kind of block.", name.text);
+                    self.diagnostics.push(Diagnostic::error("Extraneous JSON object property", detail).at(name.span));
+                }
+                Meaning::Argument(_) if !seen.insert(&name.text) => {
+                    let detail = format!("{:?} is set twice.", name.text);
+                    self.diagnostics.push(Diagnostic::error("Duplicate argument", detail).at(name.span));
+                }
+                Meaning::Argument(strings) => {
+                    let value = value.lower(self.ast, self.text, strings, &mut self.diagnostics);
+                    body.attributes.push(Attribute { name: name.clone(), value });
+                }
+            }
+        }
+        body
+    }
+
+    /// Each level of objects gives one label, until there are `wanted` of them.
+    fn blocks(
+        &mut self,
+        kind: &Ident,
+        inner: &str,
+        wanted: usize,
+        labels: &mut Vec<Ident>,
+        json: &Json,
+        into: &mut Body,
+    ) {
+        if labels.len() == wanted {
+            // The header runs from the kind to the last label, and here other blocks lie between them.
+            let kind = Ident { span: labels.last().unwrap_or(kind).span, ..kind.clone() };
+            for object in objects(json) {
+                let (body, span) = (self.body(inner, object), kind.span.to(object.span));
+                into.blocks.push(Block { kind: kind.clone(), labels: labels.clone(), body, span });
+            }
+            return;
+        }
+        self.expect_objects(json);
+        for (label, value) in members(json) {
+            labels.push(label.clone());
+            self.blocks(kind, inner, wanted, labels, value, into);
+            labels.pop();
+        }
+    }
+
+    fn expect_objects(&mut self, json: &Json) {
+        if let Some(other) = objects(json).iter().find(|each| !matches!(each.kind, JsonKind::Object(_))) {
+            let error =
+                Diagnostic::error("Incorrect JSON value type", "An object is needed here, or an array of them.");
+            self.diagnostics.push(error.at(other.span));
+        }
+    }
+}

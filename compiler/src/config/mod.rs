@@ -1,0 +1,29 @@
+//! Terraform's configuration language: from the files of a folder to the blocks that they declare.
+//!
+//! Nothing here depends on inputs. A faulty block is reported and left out, and the rest stays usable.
+
+mod blocks;
+mod body;
+mod builtin;
+mod expression;
+mod file;
+mod folders;
+mod json;
+mod loader;
+mod module;
+mod overrides;
+mod resource;
+mod source;
+mod variable;
+mod version;
+
+pub use self::blocks::{Call, Check, Local, Output, Repetition, Rule};
+pub use self::body::{Argument, Block, Body};
+pub use self::builtin::Builtin;
+pub use self::expression::Expression;
+pub(crate) use self::folders::load;
+pub use self::loader::{Disk, Loader};
+pub use self::module::{Item, Module, ModuleId, Named};
+pub use self::resource::{Arguments, Dynamic, Mode, Nested, Resource};
+pub use self::variable::Variable;
+pub use self::version::Version;

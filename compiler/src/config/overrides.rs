@@ -1,0 +1,100 @@
+//! Merges override files into the blocks that they name, before any block is decoded.
+
+use hclvm_vm::diagnostic::Diagnostic;
+
+use super::{Argument, Block, Body};
+
+/// Applies one override file to the blocks of all ordinary files.
+pub(super) fn apply(base: &mut Body, overrides: Body, errors: &mut Vec<Diagnostic>) {
+    base.arguments.extend(overrides.arguments);
+    for mut block in overrides.blocks {
+        let missing = match block.kind.text.as_str() {
+            "variable" => "Missing base variable declaration to override",
+            "output" => "Missing base output definition to override",
+            "module" => "Missing module call to override",
+            "resource" => "Missing resource to override",
+            "data" => "Missing data resource to override",
+            "ephemeral" => "Missing ephemeral resource to override",
+            "locals" => {
+                block.body.arguments.into_iter().for_each(|local| replace_local(base, local, errors));
+                continue;
+            }
+            "check" => {
+                errors.push(refusal(&block));
+                continue;
+            }
+            _ => {
+                forget_version(base, &block);
+                base.blocks.push(block);
+                continue;
+            }
+        };
+        match base.blocks.iter_mut().find(|other| same_header(other, &block)) {
+            Some(target) => {
+                // In a resource, a block named `validation` is the provider's, and no condition.
+                if block.labels.len() == 1 {
+                    refuse_conditions(&mut block.body, errors);
+                }
+                merge(&mut target.body, block.body, errors);
+            }
+            None => errors.push(nothing_to_override(missing).at(block.header)),
+        }
+    }
+}
+
+fn same_header(left: &Block, right: &Block) -> bool {
+    left.kind.text == right.kind.text
+        && left.labels.iter().map(|label| &label.text).eq(right.labels.iter().map(|label| &label.text))
+}
+
+fn forget_version(base: &mut Body, settings: &Block) {
+    if settings.body.arguments.iter().any(|argument| argument.name.text == "required_version") {
+        for earlier in base.blocks.iter_mut().filter(|other| same_header(other, settings)) {
+            earlier.body.take("required_version");
+        }
+    }
+}
+
+fn replace_local(base: &mut Body, local: Argument, errors: &mut Vec<Diagnostic>) {
+    let blocks = base.blocks.iter_mut().filter(|block| block.kind.text == "locals");
+    match blocks.flat_map(|block| &mut block.body.arguments).find(|other| other.name.text == local.name.text) {
+        Some(target) => *target = local,
+        None => errors.push(nothing_to_override("Missing base local value definition to override").at(local.name.span)),
+    }
+}
+
+/// Arguments replace their namesakes, and blocks replace all of their kind. The base's conditions stay.
+fn merge(base: &mut Body, mut overrides: Body, errors: &mut Vec<Diagnostic>) {
+    errors.extend(overrides.take("depends_on").map(|list| {
+        Diagnostic::error("Unsupported override", "An override file cannot change `depends_on`.").at(list.span())
+    }));
+    for mut lifecycle in overrides.take_blocks("lifecycle") {
+        refuse_conditions(&mut lifecycle.body, errors);
+    }
+    let kind = |block: &Block| match block.labels.first() {
+        Some(label) if block.kind.text == "dynamic" => label.text.clone(),
+        _ => block.kind.text.clone(),
+    };
+    let replaced: Vec<_> = overrides.blocks.iter().map(kind).collect();
+    base.blocks.retain(|block| !replaced.contains(&kind(block)));
+    base.blocks.extend(overrides.blocks);
+    for argument in overrides.arguments {
+        base.take(&argument.name.text);
+        base.arguments.push(argument);
+    }
+}
+
+fn refuse_conditions(body: &mut Body, errors: &mut Vec<Diagnostic>) {
+    for kind in ["validation", "precondition", "postcondition"] {
+        errors.extend(body.take_blocks(kind).iter().map(refusal));
+    }
+}
+
+fn refusal(block: &Block) -> Diagnostic {
+    let title = format!("Can't override {} blocks", block.kind.text);
+    Diagnostic::error(title, "Conditions belong in ordinary files, not in override files.").at(block.header)
+}
+
+fn nothing_to_override(title: &'static str) -> Diagnostic {
+    Diagnostic::error(title, "An override file can change only what an ordinary file of the module declares.")
+}

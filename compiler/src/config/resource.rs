@@ -1,0 +1,231 @@
+//! `resource`, `data` and `ephemeral` blocks, read without their provider's schema.
+
+use arcstr::ArcStr;
+use hclvm_vm::diagnostic::Diagnostic;
+use hclvm_vm::source::Span;
+
+use super::blocks::take_depends_on;
+use super::{Argument, Block, Body, Builtin, Expression, Repetition, Rule};
+use crate::report::ConditionKind;
+use crate::syntax::ast::{Expr, Ident};
+
+/// Which keyword declares a resource.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Mode {
+    /// `resource`.
+    Managed,
+    /// `data`.
+    Data,
+    /// `ephemeral`.
+    Ephemeral,
+}
+
+impl Mode {
+    /// The block's keyword.
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Managed => "resource",
+            Self::Data => "data",
+            Self::Ephemeral => "ephemeral",
+        }
+    }
+
+    /// What an address of this mode starts with.
+    pub fn prefix(self) -> &'static str {
+        match self {
+            Self::Managed => "",
+            Self::Data => "data.",
+            Self::Ephemeral => "ephemeral.",
+        }
+    }
+}
+
+/// A resource of any mode.
+#[derive(Clone, Debug)]
+pub struct Resource {
+    /// Its mode.
+    pub mode: Mode,
+    /// Its type, such as `aws_vpc`.
+    pub ty: Ident,
+    /// Its name.
+    pub name: Ident,
+    /// Its address within the module: `data.aws_vpc.main`.
+    pub address: ArcStr,
+    /// The block's header.
+    pub span: Span,
+    /// Its schema, if it is one of Terraform's own types.
+    pub builtin: Option<Builtin>,
+    /// The `provider` argument.
+    pub provider: Option<Expression>,
+    /// Its `count` or `for_each`.
+    pub repetition: Repetition,
+    /// What it configures.
+    pub arguments: Arguments,
+    /// Its preconditions, then its postconditions.
+    pub rules: Vec<Rule>,
+    /// The references in `depends_on`.
+    pub depends_on: Vec<Expression>,
+    /// The arguments of provisioners and connections. They order the resource, and are never evaluated.
+    pub provisioning: Vec<Expression>,
+    /// The position of the `check` block that holds it.
+    pub check: Option<usize>,
+}
+
+/// The configuration of a resource, or of a block inside one.
+#[derive(Clone, Debug, Default)]
+pub struct Arguments {
+    /// The `name = value` lines.
+    pub attributes: Vec<Argument>,
+    /// The nested blocks. Those of one kind are together, in source order.
+    pub blocks: Vec<Nested>,
+}
+
+/// A block inside a resource, or a `dynamic` block that stands for several.
+#[derive(Clone, Debug)]
+pub struct Nested {
+    /// The kind of block that results.
+    pub kind: Ident,
+    /// Whether it has labels, which a provider makes into a map.
+    pub is_labelled: bool,
+    /// What repeats it, if it is `dynamic`.
+    pub dynamic: Option<Dynamic>,
+    /// Its contents.
+    pub arguments: Arguments,
+}
+
+/// The loop of a `dynamic` block.
+#[derive(Clone, Debug)]
+pub struct Dynamic {
+    /// The `for_each` argument.
+    pub collection: Expression,
+    /// The name that holds each `key` and `value`.
+    pub iterator: ArcStr,
+}
+
+impl Resource {
+    /// The address less the name: `data.aws_vpc`.
+    pub fn type_address(&self) -> &str {
+        &self.address[..self.address.len() - self.name.text.len() - 1]
+    }
+
+    pub(super) fn decode(mode: Mode, block: Block, errors: &mut Vec<Diagnostic>) -> Self {
+        let title = match mode {
+            Mode::Managed => "Invalid resource name",
+            Mode::Data => "Invalid data resource name",
+            Mode::Ephemeral => "Invalid ephemeral resource name",
+        };
+        let (ty, name) = (block.labels[0].clone(), block.name(title, errors));
+        let Block { mut body, header: span, .. } = block;
+        let provider = body.take("provider");
+        let repetition = Repetition::take(&mut body, errors);
+        let depends_on = take_depends_on(&mut body, errors);
+        let rules = take_lifecycle(&mut body, errors);
+        let provisioning = if mode == Mode::Managed { take_provisioning(&mut body) } else { Vec::new() };
+        body.unescape();
+        let address = [mode.prefix(), &ty.text, ".", &name.text].concat().into();
+        let (builtin, arguments) = (Builtin::of(mode, &ty.text), Arguments::decode(body, errors));
+        let resource = Self {
+            mode,
+            ty,
+            name,
+            address,
+            span,
+            builtin,
+            provider,
+            repetition,
+            arguments,
+            rules,
+            depends_on,
+            provisioning,
+            check: None,
+        };
+        Builtin::check(&resource, errors);
+        resource
+    }
+
+    /// Reads the data source inside a `check` block, which has fewer rights.
+    pub(super) fn decode_scoped(mut block: Block, check: usize, errors: &mut Vec<Diagnostic>) -> Self {
+        let refuse = |title: String, what: &str, span| {
+            Diagnostic::error(title, format!("A data source inside a check block cannot have `{what}`.")).at(span)
+        };
+        for name in ["count", "for_each"] {
+            let found = block.body.take(name);
+            errors.extend(found.map(|found| refuse(format!("Invalid {name:?} attribute"), name, found.span())));
+        }
+        for found in block.body.take_blocks("lifecycle") {
+            errors.push(refuse("Invalid lifecycle block".to_owned(), "lifecycle", found.header));
+        }
+        Self { check: Some(check), ..Self::decode(Mode::Data, block, errors) }
+    }
+}
+
+fn take_lifecycle(body: &mut Body, errors: &mut Vec<Diagnostic>) -> Vec<Rule> {
+    const IGNORED: [&str; 4] = ["create_before_destroy", "prevent_destroy", "ignore_changes", "replace_triggered_by"];
+    let mut blocks = body.take_blocks("lifecycle").into_iter();
+    let Some(Block { body: mut lifecycle, header, .. }) = blocks.next() else { return Vec::new() };
+    errors.extend(blocks.map(|again| {
+        let error = Diagnostic::error("Duplicate lifecycle block", "A resource may have one lifecycle block.");
+        error.at(again.header).label(header, "the first is here")
+    }));
+    let mut rules = Rule::take_all(&mut lifecycle, ConditionKind::Precondition, errors);
+    rules.extend(Rule::take_all(&mut lifecycle, ConditionKind::Postcondition, errors));
+    lifecycle.arguments.retain(|argument| !IGNORED.contains(&argument.name.text.as_str()));
+    lifecycle.take_blocks("action_trigger");
+    lifecycle.finish(&IGNORED, &["precondition", "postcondition"], errors);
+    rules
+}
+
+fn take_provisioning(body: &mut Body) -> Vec<Expression> {
+    let mut blocks = body.take_blocks("provisioner");
+    let inner: Vec<Block> = blocks.iter_mut().flat_map(|block| block.body.take_blocks("connection")).collect();
+    let arguments = blocks.into_iter().chain(inner).chain(body.take_blocks("connection"));
+    arguments
+        .flat_map(|block| block.body.arguments)
+        .filter(|argument| !["when", "on_failure"].contains(&argument.name.text.as_str()))
+        .map(|argument| argument.value)
+        .collect()
+}
+
+impl Arguments {
+    /// Whether an attribute or a kind of block has this name.
+    pub fn configures(&self, name: &str) -> bool {
+        self.attributes.iter().any(|attribute| attribute.name.text == name)
+            || self.blocks.iter().any(|block| block.kind.text == name)
+    }
+
+    fn decode(body: Body, errors: &mut Vec<Diagnostic>) -> Self {
+        let mut blocks: Vec<_> = body.blocks.into_iter().filter_map(|block| Nested::decode(block, errors)).collect();
+        blocks.sort_by(|left, right| left.kind.text.cmp(&right.kind.text));
+        Self { attributes: body.arguments, blocks }
+    }
+}
+
+impl Nested {
+    fn decode(mut block: Block, errors: &mut Vec<Diagnostic>) -> Option<Self> {
+        if block.kind.text != "dynamic" {
+            let (is_labelled, arguments) = (!block.labels.is_empty(), Arguments::decode(block.body, errors));
+            return Some(Self { kind: block.kind, is_labelled, dynamic: None, arguments });
+        }
+        let kind = block.has_labels(&["type"], errors).then(|| block.labels[0].clone())?;
+        let collection = block.require("for_each", errors);
+        let iterator = block.body.take("iterator").map_or(Some(kind.text.clone()), |name| iterator(&name, errors));
+        let is_labelled = block.body.take("labels").is_some();
+        let mut contents = block.body.take_blocks("content");
+        if contents.len() != 1 {
+            let title =
+                if contents.is_empty() { "Missing" } else { "Extraneous" }.to_owned() + " dynamic content block";
+            errors.push(Diagnostic::error(title, "A dynamic block has exactly one content block.").at(block.header));
+        }
+        block.body.finish(&["for_each", "iterator", "labels"], &["content"], errors);
+        let dynamic = Some(Dynamic { collection: collection?, iterator: iterator? });
+        Some(Self { kind, is_labelled, dynamic, arguments: Arguments::decode(contents.pop()?.body, errors) })
+    }
+}
+
+fn iterator(name: &Expression, errors: &mut Vec<Diagnostic>) -> Option<ArcStr> {
+    if let Expr::Name(name) = name.node() {
+        return Some(name.clone());
+    }
+    errors.push(Diagnostic::error("Invalid expression", "An iterator is one bare name.").at(name.span()));
+    None
+}

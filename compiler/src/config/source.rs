@@ -1,0 +1,133 @@
+//! Finds the folder that a module call's `source` names. Nothing is ever downloaded.
+
+use std::cell::OnceCell;
+
+use arcstr::ArcStr;
+use hclvm_vm::context::Context;
+use hclvm_vm::diagnostic::Diagnostic;
+use hclvm_vm::host::Sealed;
+use hclvm_vm::interp::Failure;
+use hclvm_vm::limits::Limits;
+use hclvm_vm::types::Type;
+use hclvm_vm::value::Value;
+
+use super::{Call, Expression, Loader, Module, Version, loader};
+use crate::expression::{Key, Reference, Resolved, Scope, compile};
+
+/// Where a called module is.
+pub(super) enum Location {
+    Local { source: ArcStr, path: String },
+    Installed { source: ArcStr, path: String },
+    Absent,
+}
+
+impl Location {
+    pub fn of(module: &Module, call: &Call, call_path: &str, installed: &Installed) -> Result<Self, Vec<Diagnostic>> {
+        let text = |expression| EarlyScope::evaluate(module, expression, &mut { EarlyScope::BUDGET });
+        let value = text(&call.source)?;
+        let Some(source) = value.as_str().map(ArcStr::from) else {
+            let error = Diagnostic::error("Unsuitable value type", "A module's source is a string.");
+            return if value.is_known() { Err(vec![error.at(call.source.span())]) } else { Ok(Self::Absent) };
+        };
+        let is_local = ["./", "../", ".\\", "..\\", "/"].iter().any(|start| source.starts_with(start))
+            || [".", ".."].contains(&source.as_str());
+        match &call.version {
+            Some(version) if is_local => {
+                let detail = "Only a module from a registry has a version, and this source is a folder.";
+                Err(vec![Diagnostic::error("Invalid registry module source address", detail).at(version.span())])
+            }
+            None if is_local => Ok(Self::Local { path: loader::join(&module.path, &source), source }),
+            None | Some(_) if !source.contains(['/', ':']) => {
+                let error =
+                    Diagnostic::error("Invalid module source address", "This is no folder, registry name or URL.");
+                Err(vec![error.at(call.source.span()).hint(format!("For a folder, write \"./{source}\"."))])
+            }
+            version => {
+                let version = version.as_ref().map(text).transpose()?;
+                let path = installed.find(call_path, &source, version.as_ref().and_then(Value::as_str));
+                Ok(path.map_or(Self::Absent, |path| Self::Installed { source, path }))
+            }
+        }
+    }
+}
+
+/// The list of modules that `terraform init` left, read on first use.
+pub(super) struct Installed<'a> {
+    loader: &'a dyn Loader,
+    manifest: OnceCell<Option<serde_json::Value>>,
+}
+
+impl<'a> Installed<'a> {
+    pub fn new(loader: &'a dyn Loader) -> Self {
+        Self { loader, manifest: OnceCell::new() }
+    }
+
+    /// The folder of a call's copy, unless the call has changed since it was installed.
+    fn find(&self, call_path: &str, source: &str, constraints: Option<&str>) -> Option<String> {
+        let read = || serde_json::from_slice(&self.loader.read(".terraform/modules/modules.json").ok()?).ok();
+        let manifest = self.manifest.get_or_init(read).as_ref()?;
+        let entry = manifest["Modules"].as_array()?.iter().find(|entry| entry["Key"] == call_path)?;
+        let version = entry["Version"].as_str().and_then(Version::parse);
+        let fits = version.zip(constraints).and_then(|(version, constraints)| version.satisfies(constraints));
+        let path = loader::join(".", entry["Dir"].as_str()?);
+        let is_current = fits != Some(false) && is_spelled_out(source, entry["Source"].as_str()?);
+        (is_current && self.loader.list(&path).is_ok()).then_some(path)
+    }
+}
+
+/// Whether `recorded` is `source` in full. Terraform adds schemes, hosts and `.git`, and changes punctuation.
+fn is_spelled_out(source: &str, recorded: &str) -> bool {
+    let is_separator = |c: char| !c.is_alphanumeric();
+    let mut recorded = recorded.split(is_separator);
+    let mut words = source.split(is_separator).filter(|word| !word.is_empty());
+    words.all(|word| recorded.any(|other| other.eq_ignore_ascii_case(word)))
+}
+
+/// What a source may read before there are inputs: locals, and the defaults of `const` variables.
+struct EarlyScope<'a> {
+    module: &'a Module,
+    values: Vec<Value>,
+    /// How many more locals may be followed, which ends any cycle.
+    budget: &'a mut usize,
+}
+
+impl EarlyScope<'_> {
+    const BUDGET: usize = 100;
+
+    fn evaluate(module: &Module, expression: &Expression, budget: &mut usize) -> Result<Value, Vec<Diagnostic>> {
+        let mut scope = EarlyScope { module, values: Vec::new(), budget };
+        let chunk = compile(&expression.ast, expression.id, &mut scope)?;
+        let inputs: Vec<&Value> = scope.values.iter().collect();
+        chunk.run(&inputs, &Context::new(&Sealed, Limits::default())).map_err(Failure::into_diagnostics)
+    }
+
+    fn value(&mut self, root: &str, name: &str) -> Option<Value> {
+        match root {
+            "var" => {
+                let variable =
+                    self.module.variable(name).filter(|variable| variable.is_const && !variable.is_secret())?;
+                Some(variable.default.clone().unwrap_or_else(|| Value::unknown(Type::Dynamic)))
+            }
+            "local" => {
+                *self.budget = self.budget.checked_sub(1)?;
+                Self::evaluate(self.module, &self.module.locals.named(name)?.value, self.budget).ok()
+            }
+            "path" if name == "module" => Some(self.module.path.as_str().into()),
+            _ => None,
+        }
+    }
+}
+
+impl Scope for EarlyScope<'_> {
+    fn resolve(&mut self, reference: &Reference) -> Result<Resolved, Diagnostic> {
+        let value = match reference.steps.first().map(|step| &step.key) {
+            Some(Key::Attr(name)) => self.value(reference.root, name),
+            _ => None,
+        };
+        self.values.push(value.ok_or_else(|| {
+            let detail = "A source is needed before anything runs, so it may read only locals and `const` variables.";
+            Diagnostic::error("Unknown module source", detail).at(reference.span)
+        })?);
+        Ok(Resolved { input: self.values.len() as u32 - 1, consumed: 1 })
+    }
+}

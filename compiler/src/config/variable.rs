@@ -1,0 +1,130 @@
+//! `variable` blocks.
+
+use arcstr::ArcStr;
+use hclvm_vm::diagnostic::Diagnostic;
+use hclvm_vm::source::Span;
+use hclvm_vm::types::{Constraint, Form};
+use hclvm_vm::value::{Marks, Value};
+
+use super::{Block, Expression, Rule};
+use crate::report::ConditionKind;
+use crate::syntax::ast::{Expr, Ident};
+
+/// An input variable.
+#[derive(Clone, Debug)]
+pub struct Variable {
+    /// Its name.
+    pub name: Ident,
+    /// The block's header.
+    pub span: Span,
+    /// The declared type, or `any`.
+    pub constraint: Constraint,
+    /// Whether a `type` is written.
+    pub has_type: bool,
+    /// The default, converted and unmarked. A variable with none is required.
+    pub default: Option<Value>,
+    /// The default as it is written.
+    pub default_expression: Option<Expression>,
+    /// Whether its value is marked sensitive.
+    pub sensitive: bool,
+    /// Whether its value is marked ephemeral.
+    pub ephemeral: bool,
+    /// Whether null is a value. If not, null takes the default.
+    pub nullable: bool,
+    /// Whether a module's `source` may read it.
+    pub is_const: bool,
+    /// Its description, or nothing.
+    pub description: ArcStr,
+    /// Its `validation` blocks.
+    pub validations: Vec<Rule>,
+}
+
+/// A module call claims these names for itself.
+const RESERVED: [&str; 9] =
+    ["source", "version", "providers", "count", "for_each", "lifecycle", "depends_on", "locals", "provider"];
+
+impl Variable {
+    /// Whether the text of `--var` or `TF_VAR_` is the value itself, and not an expression.
+    pub fn takes_literal_text(&self) -> bool {
+        !self.has_type || self.constraint.ty().is_primitive()
+    }
+
+    /// The marks that its value carries.
+    pub fn marks(&self) -> Marks {
+        let mark = |wanted, mark| if wanted { mark } else { Marks::NONE };
+        mark(self.sensitive, Marks::SENSITIVE) | mark(self.ephemeral, Marks::EPHEMERAL)
+    }
+
+    /// Whether its value must never be printed.
+    pub fn is_secret(&self) -> bool {
+        self.sensitive || self.ephemeral
+    }
+
+    pub(super) fn decode(mut block: Block, errors: &mut Vec<Diagnostic>) -> Self {
+        let name = block.name("Invalid variable name", errors);
+        if RESERVED.contains(&name.text.as_str()) {
+            let detail = format!("{:?} has a meaning of its own in a module block.", name.text);
+            errors.push(Diagnostic::error("Invalid variable name", detail).at(name.span));
+        }
+        let body = &mut block.body;
+        let ty = body.take("type");
+        // A flag that cannot be read still shows that a secret was meant.
+        let mut secret = |flag: &str| {
+            let written = body.arguments.iter().any(|argument| argument.name.text == flag);
+            body.take_bool(flag, errors).unwrap_or(written)
+        };
+        let mut variable = Self {
+            name,
+            span: block.header,
+            sensitive: secret("sensitive"),
+            ephemeral: secret("ephemeral"),
+            has_type: ty.is_some(),
+            constraint: ty.and_then(|ty| constraint(&ty, errors)).unwrap_or_else(|| Constraint::new(Form::Any)),
+            default: None,
+            default_expression: body.take("default"),
+            nullable: body.take_bool("nullable", errors).unwrap_or(true),
+            is_const: body.take_bool("const", errors).unwrap_or(false),
+            description: body.take_text("description", errors).unwrap_or_default(),
+            validations: Rule::take_all(body, ConditionKind::Validation, errors),
+        };
+        variable.default = variable.default_expression.as_ref().map(|written| {
+            variable.converted_default(written).unwrap_or_else(|found| {
+                errors.extend(found);
+                Value::unknown(variable.constraint.ty().clone())
+            })
+        });
+        body.take_text("deprecated", errors);
+        let arguments = ["type", "default", "description", "sensitive", "ephemeral", "nullable", "const", "deprecated"];
+        block.body.finish(&arguments, &["validation"], errors);
+        variable
+    }
+
+    fn converted_default(&self, written: &Expression) -> Result<Value, Vec<Diagnostic>> {
+        let invalid = |detail| vec![Diagnostic::error("Invalid default value for variable", detail).at(written.span())];
+        let value = self.constraint.apply(&written.constant()?).map_err(|error| match self.is_secret() {
+            true => invalid("The default does not fit the variable's type.".to_owned()),
+            false => invalid(format!("The default does not fit the variable's type: {error}.")),
+        })?;
+        if value.is_null() && !self.nullable {
+            return Err(invalid("A variable with `nullable = false` cannot default to null.".to_owned()));
+        }
+        Ok(value)
+    }
+}
+
+/// Reads the `type` of a variable or an output.
+pub(super) fn constraint(ty: &Expression, errors: &mut Vec<Diagnostic>) -> Option<Constraint> {
+    let any = || Constraint::new(Form::Any).into();
+    let parsed = match ty.node() {
+        // Only the outermost type may leave out its element type.
+        Expr::Name(name) if name == "list" => Ok(Constraint::new(Form::List(any()))),
+        Expr::Name(name) if name == "map" => Ok(Constraint::new(Form::Map(any()))),
+        Expr::String(text) if ["string", "list", "map"].contains(&text.as_str()) => {
+            let meant = if text == "string" { text.to_string() } else { format!("{text}(string)") };
+            let error = Diagnostic::error("Invalid quoted type constraints", "A type is written without quotes.");
+            Err(vec![error.at(ty.span()).hint(format!("Write `type = {meant}`."))])
+        }
+        _ => crate::constraint::parse(&ty.ast, ty.id),
+    };
+    parsed.map_err(|found| errors.extend(found)).ok()
+}

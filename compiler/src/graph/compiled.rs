@@ -1,0 +1,165 @@
+//! The bytecode of one folder, and what each of its items depends on.
+
+use foldhash::HashMap;
+use hclvm_vm::bytecode::Chunk;
+use hclvm_vm::diagnostic::Diagnostic;
+use hclvm_vm::source::FileId;
+
+use super::{Dependency, Input, ModuleScope, Part};
+use crate::config::{Arguments, Call, Expression, Item, Module, Resource, Rule};
+use crate::report::ConditionKind;
+use crate::syntax::ast::{Expr, ExprId};
+
+/// One expression, ready to run.
+pub(crate) struct Code {
+    pub chunk: Chunk,
+    /// What to pass for each of the chunk's inputs.
+    pub inputs: Box<[Input]>,
+}
+
+/// What compiling one item found.
+#[derive(Default)]
+pub(crate) struct CompiledItem {
+    pub dependencies: Vec<Dependency>,
+    pub errors: Vec<Diagnostic>,
+}
+
+/// One folder, compiled.
+pub(crate) struct Compiled {
+    codes: HashMap<(FileId, ExprId), Result<Code, Vec<Diagnostic>>>,
+    /// By slot.
+    pub items: Vec<CompiledItem>,
+    /// For each call and each variable of its target, what the argument depends on.
+    pub arguments: Vec<Vec<Vec<Dependency>>>,
+}
+
+impl Compiled {
+    pub fn new(module: &Module, modules: &[Module]) -> Self {
+        let compiled = Self { codes: HashMap::default(), items: Vec::new(), arguments: Vec::new() };
+        let mut compiler =
+            Compiler { module, modules, scope: ModuleScope::new(module, modules), compiled, errors: Vec::new() };
+        module.items().for_each(|item| compiler.item(item));
+        compiler.compiled
+    }
+
+    /// The code of an expression of this folder, or why it has none.
+    pub fn code(&self, expression: &Expression) -> Result<&Code, &[Diagnostic]> {
+        self.codes[&key(expression)].as_ref().map_err(Vec::as_slice)
+    }
+
+    pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.items.iter().flat_map(|item| &item.errors)
+    }
+}
+
+fn key(expression: &Expression) -> (FileId, ExprId) {
+    (expression.span().file, expression.id)
+}
+
+struct Compiler<'a> {
+    module: &'a Module,
+    modules: &'a [Module],
+    scope: ModuleScope<'a>,
+    compiled: Compiled,
+    errors: Vec<Diagnostic>,
+}
+
+impl Compiler<'_> {
+    fn item(&mut self, item: Item) {
+        let module = self.module;
+        self.scope.item = Some(item);
+        match item {
+            Item::Variable(_) | Item::Check(_) => {}
+            Item::Local(index) => self.expression(&module.locals[index].value, Part::Value),
+            Item::Resource(index) => self.resource(&module.resources[index]),
+            Item::Call(index) => self.call(&module.calls[index]),
+            Item::Close(index) => self.call_arguments(&module.calls[index]),
+            Item::Output(index) => {
+                self.expression(&module.outputs[index].value, Part::Value);
+                self.all(&module.outputs[index].depends_on, Part::DependsOn);
+            }
+        }
+        module.rules(item).iter().for_each(|rule| self.rule(rule, item));
+        let (dependencies, errors) = (self.scope.take_dependencies(), std::mem::take(&mut self.errors));
+        self.compiled.items.push(CompiledItem { dependencies, errors });
+    }
+
+    fn expression(&mut self, expression: &Expression, part: Part) {
+        let code = self.scope.compile(expression, part);
+        self.errors.extend(code.as_ref().err().into_iter().flatten().cloned());
+        self.compiled.codes.insert(key(expression), code);
+    }
+
+    /// Checks references and notes dependencies, for expressions that never run.
+    fn all(&mut self, expressions: &[Expression], part: Part) {
+        for expression in expressions {
+            self.errors.extend(self.scope.compile(expression, part).err().into_iter().flatten());
+        }
+    }
+
+    fn rule(&mut self, rule: &Rule, item: Item) {
+        let (part, known) = (Part::Rule(rule.kind), self.errors.len());
+        self.expression(&rule.condition, part);
+        if let (Ok(code), true) = (self.compiled.code(&rule.condition), self.errors.len() == known) {
+            let error = match rule.kind {
+                ConditionKind::Validation if !code.inputs.contains(&Input::This) => {
+                    let detail = format!("The condition must itself refer to {}.", self.module.address("", item));
+                    Some(Diagnostic::error("Invalid variable validation condition", detail))
+                }
+                kind if code.inputs.is_empty() => {
+                    let detail = "The condition refers to nothing, so it checks nothing.";
+                    Some(Diagnostic::error(format!("Invalid {} expression", kind.name()), detail))
+                }
+                _ => None,
+            };
+            self.errors.extend(error.map(|error| error.at(rule.condition.span())));
+        }
+        self.expression(&rule.message, part);
+    }
+
+    fn resource(&mut self, resource: &Resource) {
+        if let Some(expression) = resource.repetition.expression() {
+            self.expression(expression, Part::Repetition);
+        }
+        self.arguments(&resource.arguments);
+        self.all(&resource.depends_on, Part::DependsOn);
+        self.all(&resource.provisioning, Part::Provisioner);
+    }
+
+    fn arguments(&mut self, arguments: &Arguments) {
+        arguments.attributes.iter().for_each(|attribute| self.expression(&attribute.value, Part::Value));
+        for block in &arguments.blocks {
+            let outer = self.scope.bound.len();
+            if let Some(dynamic) = &block.dynamic {
+                self.expression(&dynamic.collection, Part::Value);
+                self.scope.bound.push(dynamic.iterator.clone());
+            }
+            self.arguments(&block.arguments);
+            self.scope.bound.truncate(outer);
+        }
+    }
+
+    fn call(&mut self, call: &Call) {
+        if let Some(expression) = call.repetition.expression() {
+            self.expression(expression, Part::Repetition);
+        }
+        if !matches!(call.source.node(), Expr::String(_)) {
+            self.expression(&call.source, Part::Repetition);
+        }
+        self.all(&call.depends_on, Part::DependsOn);
+    }
+
+    /// An argument is a dependency of the variable that it sets. With no such variable, the call's close has it.
+    fn call_arguments(&mut self, call: &Call) {
+        let Some(target) = call.target else {
+            call.arguments.iter().for_each(|argument| self.expression(&argument.value, Part::Value));
+            return self.compiled.arguments.push(Vec::new());
+        };
+        let dependencies = (0..self.modules[target.0].variables.len()).map(|variable| {
+            call.argument(variable).into_iter().for_each(|argument| self.expression(&argument.value, Part::Value));
+            self.scope.take_dependencies()
+        });
+        let dependencies = dependencies.collect();
+        self.compiled.arguments.push(dependencies);
+    }
+}

@@ -1,0 +1,125 @@
+//! The instances of Terraform's own resource types, which are ordinary objects.
+
+use std::hash::BuildHasher;
+
+use foldhash::quality::FixedState;
+use hclvm_vm::diagnostic::Diagnostic;
+use hclvm_vm::types::{Type, convert};
+use hclvm_vm::value::{Marks, Origins, Unknown, Value, Wait};
+
+use super::expansion::waits_for_apply;
+use super::resource::Attributes;
+use super::state::{Slot, Trust};
+use super::step::Step;
+use super::{Phase, Site, Supply, SupplyKind};
+use crate::config::{Builtin, Item, Resource};
+
+impl Step<'_> {
+    pub(super) fn builtin(
+        &mut self,
+        builtin: Builtin,
+        resource: &Resource,
+        site: &Site,
+        address: &str,
+        supply: Option<&Supply>,
+    ) -> Option<Slot> {
+        let arguments: Vec<_> =
+            builtin.arguments().iter().map(|name| self.builtin_argument(resource, name, site)).collect();
+        let arguments: Vec<Slot> = arguments.into_iter().collect::<Option<_>>()?;
+        let computed = Computed { address, supply, phase: self.reader.state.phase };
+        let computed = match builtin {
+            Builtin::Data => vec![computed.id(&arguments[1].value), computed.output(&arguments[0].value)],
+            Builtin::RemoteState => vec![computed.supplied("outputs").unwrap_or_else(|| {
+                let is_deferred = self.follows_a_change() || arguments.iter().any(|slot| waits_for_apply(&slot.value));
+                computed
+                    .unknown("outputs", Type::Dynamic, if is_deferred { Wait::UntilApply } else { Wait::Offline })
+                    .into()
+            })],
+        };
+        let trust = arguments.iter().map(|slot| slot.trust).chain(supply.map(|_| Trust::Supplied)).max();
+        let values = arguments.into_iter().map(|slot| slot.value).chain(computed);
+        let attributes: Attributes = builtin.attributes().map(Value::from).zip(values).collect();
+        Some(Slot::new(Value::object(attributes), trust.unwrap_or_default()))
+    }
+
+    fn builtin_argument(&mut self, resource: &Resource, name: &str, site: &Site) -> Option<Slot> {
+        let Some(argument) = resource.arguments.attributes.iter().find(|argument| argument.name.text == name) else {
+            let is_text = matches!(name, "backend" | "workspace");
+            return Some(Slot::exact(if is_text { Value::null(Type::String) } else { Value::NULL }));
+        };
+        let slot = self.evaluate(&argument.value, site)?;
+        if slot.value.deep_marks().contains(Marks::EPHEMERAL) {
+            let detail = format!("`{name}` is stored in the state, so it cannot be ephemeral.");
+            return self
+                .fail(Diagnostic::error("Invalid use of ephemeral value", detail).at(argument.value.span()), site);
+        }
+        Some(slot)
+    }
+
+    /// Whether this data source waits for a `terraform_data` that a first plan would create.
+    fn follows_a_change(&self) -> bool {
+        let graph = &self.reader.program.graph;
+        let is_new = |item| match item {
+            Item::Resource(index) => {
+                let resource: &Resource = &self.module.resources[index];
+                resource.builtin == Some(Builtin::Data) && resource.repetition.expression().is_none()
+            }
+            _ => false,
+        };
+        self.reader.state.phase == Phase::Plan
+            && self.reader.inputs.supplied.is_empty()
+            && graph.edges(self.id).iter().any(|edge| is_new(graph.node(edge.to).item))
+    }
+}
+
+/// Gives the attributes that the provider sets on one instance.
+struct Computed<'a> {
+    address: &'a str,
+    supply: Option<&'a Supply>,
+    phase: Phase,
+}
+
+impl Computed<'_> {
+    fn id(&self, triggers: &Value) -> Value {
+        self.kept("id", "triggers_replace", triggers).unwrap_or_else(|| match self.phase {
+            Phase::Apply => made_up_id(self.address),
+            _ => self.unknown("id", Type::String, Wait::UntilApply).not_null().into(),
+        })
+    }
+
+    fn output(&self, input: &Value) -> Value {
+        match self.kept("output", "input", input) {
+            Some(supplied) if self.supply.is_some_and(|supply| supply.kind != SupplyKind::State) => supplied,
+            Some(unchanged) => input.unmarked_deep().marked(unchanged.deep_marks()),
+            // Terraform drops the marks here. They stay, because a secret must never be printed.
+            None if self.phase == Phase::Apply || input.is_null() => input.clone(),
+            None => self.unknown("output", input.ty(), Wait::UntilApply).into(),
+        }
+    }
+
+    fn supplied(&self, name: &str) -> Option<Value> {
+        let supplied = &self.supply?.value;
+        Some(supplied.unmarked().as_record()?.get(name)?.clone().marked(supplied.marks()))
+    }
+
+    /// A supplied attribute. One from a state holds only while the argument behind it is as it was.
+    fn kept(&self, name: &str, argument: &str, configured: &Value) -> Option<Value> {
+        let is_unchanged = || {
+            let earlier = self.supplied(argument).unwrap_or_default().unmarked_deep();
+            convert(&earlier, &configured.ty()).is_ok_and(|earlier| earlier == configured.unmarked_deep())
+        };
+        self.supplied(name)
+            .filter(|_| self.supply.is_some_and(|supply| supply.kind != SupplyKind::State) || is_unchanged())
+    }
+
+    fn unknown(&self, name: &str, ty: Type, wait: Wait) -> Unknown {
+        Unknown::new(ty, Origins::new(format!("{}.{name}", self.address), wait))
+    }
+}
+
+/// A UUID that is the same on every run, and differs between instances.
+fn made_up_id(address: &str) -> Value {
+    let half = |seed| FixedState::with_seed(seed).hash_one(address);
+    let digits = format!("{:016x}{:016x}", half(1), half(2));
+    [0..8, 8..12, 12..16, 16..20, 20..32].map(|group| &digits[group]).join("-").into()
+}

@@ -1,0 +1,126 @@
+//! Evaluates a whole tree, and gathers the report.
+
+use foldhash::HashSet;
+use hclvm_vm::diagnostic::Diagnostic;
+use hclvm_vm::stack;
+
+use super::state::{Health, Presence, State};
+use super::walk::{AfterFailure, Walk};
+use super::{Phase, Run, supplied};
+use crate::config::Item;
+use crate::graph::{NodeId, PathId};
+use crate::report::{Condition, Output, Report, Status};
+
+impl Run {
+    /// Evaluates every node and reports every condition. If the program or the inputs have errors, reports only those.
+    pub fn check(&mut self) -> Report {
+        let (program, inputs) = (&self.setting.program, &self.setting.inputs);
+        let mut report = Report::default();
+        report.diagnostics.extend(program.diagnostics().iter().chain(&inputs.diagnostics).cloned());
+        if program.root().files.is_empty() && !program.has_errors() {
+            let error = Diagnostic::error("No configuration files", "This folder has no .tf or .tf.json files.");
+            report.diagnostics.push(error);
+        }
+        if !report.diagnostics.iter().any(Diagnostic::is_error) {
+            stack::ensure(|| self.evaluate_all(&mut report));
+        }
+        report.sources = self.sources().clone();
+        report
+    }
+
+    fn evaluate_all(&mut self, report: &mut Report) {
+        let (setting, after_failure) = (&self.setting, AfterFailure::Skip);
+        let (program, context) = (&setting.program, &setting.context());
+        let stop = Walk { setting, context, state: &mut self.state, after_failure }.require(program.graph.ids()).err();
+
+        // Terraform validates before it plans, and so finds faults in blocks that the plan never reaches.
+        let is_unreached = |id: &NodeId| {
+            let outcome = &self.state.outcomes[id.index()];
+            stop.is_none() && (outcome.health == Health::Skipped || !outcome.findings.is_covered)
+        };
+        let unreached: Vec<NodeId> = program.graph.ids().filter(is_unreached).collect();
+        let mut validated = (!unreached.is_empty()).then(|| State::new(program, Phase::Validate));
+        let stop = stop.or_else(|| {
+            let state = validated.as_mut()?;
+            Walk { setting, context, state, after_failure }.require(unreached.iter().copied()).err()
+        });
+
+        for id in program.graph.ids() {
+            let first = (report.conditions.len(), report.diagnostics.len());
+            self.add_node(id, report);
+            if let Some(validated) = validated.as_mut().filter(|_| unreached.binary_search(&id).is_ok()) {
+                add_validated(validated, id, first, report);
+            }
+        }
+        report.diagnostics.extend(stop);
+        report.diagnostics.extend(supplied::unmatched(&setting.inputs.supplied, program, &self.state));
+        report.diagnostics.extend(setting.host.warnings());
+        report.outputs = self.outputs();
+    }
+
+    fn add_node(&self, id: NodeId, report: &mut Report) {
+        let (program, outcome) = (&self.setting.program, &self.state.outcomes[id.index()]);
+        if matches!(outcome.health, Health::Sound | Health::Failed) {
+            report.conditions.extend_from_slice(&outcome.findings.conditions);
+            return report.diagnostics.extend_from_slice(&outcome.findings.diagnostics);
+        }
+        let node = program.graph.node(id);
+        let module = program.module_of(node);
+        let rules = module.rules(node.item);
+        for prefix in if rules.is_empty() { Vec::new() } else { self.prefixes(node.path) } {
+            let address = module.address(&prefix, node.item);
+            let skipped = rules
+                .iter()
+                .map(|rule| Condition::new(rule.kind, address.clone(), Status::Skipped, rule.condition.span()));
+            report.conditions.extend(skipped);
+        }
+    }
+
+    /// The address prefix of each instance of a call path, with no keys where the call did not get to have any.
+    fn prefixes(&self, path: PathId) -> Vec<String> {
+        let program = &self.setting.program;
+        if let Some((caller, call)) = program.graph.path(path).caller {
+            let start = program.graph.find(&program.modules, caller, Item::Call(call));
+            if self.state.outcomes[start.index()].health != Health::Sound {
+                let module = program.module_of(program.graph.node(start));
+                return self
+                    .prefixes(caller)
+                    .iter()
+                    .map(|prefix| module.address(prefix, Item::Call(call)) + ".")
+                    .collect();
+            }
+        }
+        let instances = self.state.by_path[path.index()].iter().map(|&id| self.state.instance(id));
+        let evaluated = instances.filter(|instance| !matches!(instance.presence, Presence::Replaced(_)));
+        evaluated.map(|instance| instance.prefix.to_string()).collect()
+    }
+
+    fn outputs(&self) -> Vec<Output> {
+        let (program, root) = (&self.setting.program, self.setting.program.root());
+        let outputs = root.outputs.iter().enumerate().filter_map(|(index, output)| {
+            let node = program.graph.find(&program.modules, PathId::ROOT, Item::Output(index));
+            let slot = self.state.instances[0].slots[root.slot(Item::Output(index))].as_ref()?;
+            let is_sound = self.state.outcomes[node.index()].health == Health::Sound;
+            is_sound.then(|| Output { name: output.name.text.clone(), value: slot.value.clone() })
+        });
+        let mut outputs: Vec<Output> = outputs.collect();
+        outputs.sort_by(|left, right| left.name.cmp(&right.name));
+        outputs
+    }
+}
+
+/// Adds what validation found in a node, beyond what the report has on it from the positions `first` on.
+fn add_validated(validated: &mut State, id: NodeId, first: (usize, usize), report: &mut Report) {
+    let findings = std::mem::take(&mut validated.outcomes[id.index()].findings);
+    let places: HashSet<_> = report.diagnostics[first.1..].iter().map(|diagnostic| diagnostic.span).collect();
+    let errors = findings.diagnostics.into_iter().filter(|found| found.is_error() && !places.contains(&found.span));
+    report.diagnostics.extend(errors);
+    for found in findings.conditions.into_iter().filter(|found| found.status == Status::Fail) {
+        let mut own = report.conditions.split_off(first.0);
+        if !own.iter().any(|known| known.span == found.span && known.status == Status::Fail) {
+            own.retain(|known| known.span != found.span);
+            own.push(Condition { subject: None, ..found });
+        }
+        report.conditions.append(&mut own);
+    }
+}

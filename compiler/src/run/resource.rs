@@ -1,0 +1,167 @@
+//! Resources. With no schema, an instance is an open record: what is configured is known, and the rest is not.
+
+use hclvm_vm::diagnostic::Diagnostic;
+use hclvm_vm::types::Type;
+use hclvm_vm::value::{Marks, Origins, Unknown, Value, View, Wait};
+
+use super::expansion::{Expansion, waits_for_apply};
+use super::state::{Slot, Trust};
+use super::step::Step;
+use super::{Site, supplied};
+use crate::config::{Arguments, Dynamic, Mode, Nested, Resource};
+use crate::report::{ConditionKind, Status};
+
+/// Attributes by name.
+pub(super) type Attributes = Vec<(Value, Value)>;
+
+/// The evaluation of one instance's arguments.
+struct Configuration<'s> {
+    site: &'s Site,
+    /// Whether an ephemeral value is stored as any other is.
+    keeps_ephemeral: bool,
+    /// The iterators of the enclosing dynamic blocks.
+    iterators: Vec<Slot>,
+}
+
+impl Step<'_> {
+    pub(super) fn resource(&mut self, resource: &Resource, site: &Site) -> Option<Slot> {
+        let Some(expansion) = self.expand(&resource.repetition, site, 0) else {
+            self.record_all(&resource.rules, site, Status::Skipped, &Origins::default());
+            return None;
+        };
+        if let Expansion::Undecided(origins) = &expansion {
+            self.undecided(site, origins);
+        }
+        let mut trust = if resource.builtin.is_some() { Trust::Exact } else { Trust::Guessed };
+        let mut instances = Vec::new();
+        for instance in expansion.sites(site) {
+            let slot = self.instance(resource, instance).unwrap_or_else(|| Slot::exact(Value::unknown(Type::Dynamic)));
+            trust = trust.max(slot.trust);
+            instances.push(slot.value);
+            self.stop.is_none().then_some(())?;
+        }
+        Some(Slot::new(expansion.gather(instances), trust))
+    }
+
+    fn instance(&mut self, resource: &Resource, mut site: Site) -> Option<Slot> {
+        let first_after = resource.rules.partition_point(|rule| rule.kind == ConditionKind::Precondition);
+        let (before, after) = resource.rules.split_at(first_after);
+        let may_go_on = self.rules(before, &site);
+        site.this = may_go_on.then(|| self.configure(resource, &site)).flatten();
+        if site.this.is_none() {
+            self.record_all(after, &site, Status::Skipped, &Origins::default());
+            return None;
+        }
+        self.findings.is_covered = true;
+        // When Terraform validates, it evaluates the arguments and then forgets them.
+        if self.is_validating() {
+            site.this = Some(Slot::exact(Value::unknown(Type::Dynamic)));
+        }
+        self.rules(after, &site);
+        site.this
+    }
+
+    fn configure(&mut self, resource: &Resource, site: &Site) -> Option<Slot> {
+        let (address, supply) = self.supply(site, Some(resource.type_address()));
+        if let Some(builtin) = resource.builtin {
+            return self.builtin(builtin, resource, site, &address, supply);
+        }
+        let is_ephemeral = resource.mode == Mode::Ephemeral;
+        let mut configuration = Configuration { site, keeps_ephemeral: is_ephemeral, iterators: Vec::new() };
+        let mut attributes = self.attributes(&resource.arguments, &address, &mut configuration)?;
+        let is_deferred = resource.mode == Mode::Data && attributes.iter().any(|(_, value)| waits_for_apply(value));
+        if let Some(supply) = supply {
+            attributes = supplied::overlay(attributes, supply, resource.mode);
+        }
+        let record = open_record(attributes, address, if is_deferred { Wait::UntilApply } else { Wait::Offline });
+        Some(Slot::new(record.marked(if is_ephemeral { Marks::EPHEMERAL } else { Marks::NONE }), Trust::Guessed))
+    }
+
+    /// Evaluates all of a body, even after an error.
+    fn attributes(&mut self, arguments: &Arguments, address: &str, within: &mut Configuration) -> Option<Attributes> {
+        let (mut attributes, mut is_sound) = (Attributes::with_capacity(arguments.attributes.len()), true);
+        for attribute in &arguments.attributes {
+            match self.evaluate_with(&attribute.value, within.site, &within.iterators) {
+                // Null leaves the choice to the provider, and only a write-only argument takes an ephemeral value.
+                Some(Slot { value, .. }) if value.is_null() => {}
+                Some(Slot { value, .. })
+                    if value.deep_marks().contains(Marks::EPHEMERAL) && !within.keeps_ephemeral => {}
+                Some(Slot { value, .. }) => attributes.push((attribute.name.text.as_str().into(), value)),
+                None => is_sound = false,
+            }
+        }
+        for blocks in arguments.blocks.chunk_by(|left, right| left.kind.text == right.kind.text) {
+            let kind = blocks[0].kind.text.as_str();
+            match self.blocks(blocks, &format!("{address}.{kind}"), within) {
+                // A provider may fill in blocks of a kind that is left out.
+                Some(value)
+                    if value.elements().is_some_and(<[_]>::is_empty) && !self.reader.inputs.supplied.is_mocked => {}
+                Some(_) if blocks[0].is_labelled => {}
+                Some(value) => attributes.push((kind.into(), value)),
+                None => is_sound = false,
+            }
+        }
+        is_sound.then_some(attributes)
+    }
+
+    /// The blocks of one kind, as a tuple of open records.
+    fn blocks(&mut self, blocks: &[Nested], address: &str, within: &mut Configuration) -> Option<Value> {
+        let (mut records, mut undecided, mut marks) = (Vec::new(), None::<Origins>, Marks::NONE);
+        for block in blocks {
+            let Some(dynamic) = &block.dynamic else {
+                records.push(self.block(block, address, records.len(), within)?);
+                continue;
+            };
+            let Slot { value, trust } = self.collection(dynamic, within)?;
+            let collection = value.unmarked();
+            marks |= value.marks();
+            let Some(elements) = collection.elements().filter(|_| !collection.has_unknown_length()) else {
+                undecided.get_or_insert_default().add_within(collection);
+                continue;
+            };
+            for (position, element) in elements.iter().enumerate() {
+                let key = match collection.view() {
+                    View::Map(record) | View::Object(record) => record.shape().keys()[position].clone(),
+                    View::Set(_) => element.clone(),
+                    _ => position.into(),
+                };
+                let parts =
+                    [("key", key), ("value", element.clone())].map(|(name, part)| (name, part.marked(value.marks())));
+                within.iterators.push(Slot::new(Value::object(parts), trust));
+                let record = self.block(block, address, records.len(), within);
+                within.iterators.pop();
+                records.push(record?);
+            }
+        }
+        let value =
+            undecided.map_or_else(|| Value::tuple(records), |origins| Unknown::new(Type::Dynamic, origins).into());
+        Some(value.marked(marks))
+    }
+
+    fn block(&mut self, block: &Nested, address: &str, position: usize, within: &mut Configuration) -> Option<Value> {
+        self.grow(1, 0, block.kind.span, within.site)?;
+        let address = format!("{address}[{position}]");
+        let attributes = self.attributes(&block.arguments, &address, within)?;
+        Some(open_record(attributes, address, Wait::Offline))
+    }
+
+    /// What a dynamic block iterates: a collection, or an unknown that may be one.
+    fn collection(&mut self, dynamic: &Dynamic, within: &Configuration) -> Option<Slot> {
+        let slot = self.evaluate_with(&dynamic.collection, within.site, &within.iterators)?;
+        let found = match slot.value.unmarked().view() {
+            View::Null => "null".to_owned(),
+            View::Bool(_) | View::Number(_) | View::String(_) => slot.value.ty().a_name(),
+            View::Unknown(unknown) if unknown.ty.is_primitive() => unknown.ty.a_name(),
+            _ => return Some(slot),
+        };
+        let detail = format!("A dynamic block iterates a collection, but this is {found}.");
+        self.fail(
+            Diagnostic::error("Invalid dynamic for_each value", detail).at(dynamic.collection.span()),
+            within.site,
+        )
+    }
+}
+
+fn open_record(attributes: Attributes, address: String, wait: Wait) -> Value {
+    Unknown::open_record(Value::object(attributes), Origins::new(address, wait)).into()
+}

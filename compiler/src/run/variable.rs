@@ -1,0 +1,118 @@
+//! Variables: from the value that is given to the one that the module sees.
+
+use hclvm_vm::diagnostic::Diagnostic;
+use hclvm_vm::source::Span;
+use hclvm_vm::value::{Marks, Origins, Unknown, Value, Wait};
+
+use super::Site;
+use super::reader::unshaped;
+use super::state::{Slot, Trust};
+use super::step::Step;
+use crate::config::{Item, Variable};
+use crate::report::Status;
+
+impl Step<'_> {
+    pub(super) fn variable(&mut self, index: usize, mut site: Site) -> Option<Slot> {
+        let variable = &self.module.variables[index];
+        let (given, span) = match &self.reader.state.instance(site.instance).caller {
+            Some(caller) => self.argument(index, caller, &site),
+            None => self.assignment(variable, &site),
+        };
+        let Some(given) = given.and_then(|given| self.without_null(variable, given, span, &site)) else {
+            self.record_all(&variable.validations, &site, Status::Skipped, &Origins::default());
+            return None;
+        };
+        self.findings.is_covered = true;
+        site.this = Some(Slot { value: given.value.marked(variable.marks()), ..given });
+        let first = self.findings.conditions.len();
+        self.rules(&variable.validations, &site);
+        let failed = self.findings.conditions[first..].iter_mut().filter(|condition| condition.status == Status::Fail);
+        failed.for_each(|condition| condition.input_span = span);
+        // When Terraform validates, only a variable's own rules see its value.
+        match self.is_validating() {
+            true => Some(Slot::exact(Value::unknown(variable.constraint.ty().clone()).marked(variable.marks()))),
+            false => site.this,
+        }
+    }
+
+    /// A root variable's value, and where it was set.
+    fn assignment(&mut self, variable: &Variable, site: &Site) -> (Option<Slot>, Option<Span>) {
+        let (inputs, name) = (self.reader.inputs, &variable.name.text);
+        let unset = || {
+            let unknown =
+                Unknown::new(variable.constraint.ty().clone(), Origins::new(format!("var.{name}"), Wait::Offline));
+            Some(Slot::exact(if variable.nullable { unknown } else { unknown.not_null() }.into()))
+        };
+        match (inputs.variables.get(name), &variable.default) {
+            _ if self.is_validating() => (unset(), None),
+            (Some(given), _) if given.converted => (Some(Slot::exact(given.value.clone())), given.span),
+            (Some(given), _) => {
+                (self.convert(variable, Slot::exact(given.value.clone()), given.span, site), given.span)
+            }
+            (None, Some(_)) => default(variable),
+            (None, None) if inputs.allow_unset => (unset(), None),
+            (None, None) => {
+                let detail = format!("var.{name} has no default, and nothing sets it.");
+                let hint = "Set it with --var or --var-file, or check what does not need it with --allow-unset.";
+                let error = Diagnostic::error("No value for required variable", detail).hint(hint.to_owned());
+                (self.fail(error.at(variable.span), site), None)
+            }
+        }
+    }
+
+    /// A child variable's value, and where it was set.
+    fn argument(&mut self, index: usize, caller: &Site, site: &Site) -> (Option<Slot>, Option<Span>) {
+        let variable = &self.module.variables[index];
+        let Some(Item::Call(call)) = caller.item else { unreachable!("a module instance is made by a call") };
+        let Some(argument) = self.reader.module(caller.instance).calls[call].argument(index) else {
+            return default(variable);
+        };
+        let span = argument.value.span();
+        let value = self.evaluate(&argument.value, caller).and_then(|given| {
+            if variable.ephemeral || !given.value.deep_marks().contains(Marks::EPHEMERAL) {
+                return self.convert(variable, given, Some(span), site);
+            }
+            let detail =
+                format!("var.{} takes an ephemeral value only if it sets `ephemeral = true`.", variable.name.text);
+            self.fail(Diagnostic::error("Ephemeral value not allowed", detail).at(span), site)
+        });
+        (value, Some(span))
+    }
+
+    fn convert(&mut self, variable: &Variable, given: Slot, span: Option<Span>, site: &Site) -> Option<Slot> {
+        let ty = variable.constraint.ty();
+        let mut found = Vec::new();
+        let converted = convert(variable, given.value.clone(), span, &self.reader.inputs.sources, &mut found);
+        if converted.is_none() && given.trust == Trust::Guessed {
+            return Some(Slot::exact(unshaped(&given.value, ty.clone())));
+        }
+        found.into_iter().for_each(|diagnostic| self.report(diagnostic, site));
+        Some(Slot::new(converted?, if ty.has_dynamic() { given.trust } else { Trust::Exact }))
+    }
+
+    fn without_null(&mut self, variable: &Variable, given: Slot, span: Option<Span>, site: &Site) -> Option<Slot> {
+        if variable.nullable || !given.value.is_null() {
+            return Some(given);
+        }
+        variable.default.clone().map(Slot::exact).or_else(|| {
+            let detail = format!("var.{} is null, but it has `nullable = false` and no default.", variable.name.text);
+            self.fail(Diagnostic::error("Required variable not set", detail).at(span.unwrap_or(variable.span)), site)
+        })
+    }
+}
+
+fn default(variable: &Variable) -> (Option<Slot>, Option<Span>) {
+    (variable.default.clone().map(Slot::exact), variable.default_expression.as_ref().map(|written| written.span()))
+}
+
+fn convert(
+    variable: &Variable,
+    value: Value,
+    span: Option<Span>,
+    _: &hclvm_vm::source::Sources,
+    errors: &mut Vec<Diagnostic>,
+) -> Option<Value> {
+    let detail = format!("The value does not fit the type of var.{}.", variable.name.text);
+    let error = Diagnostic::error("Invalid value for input variable", detail).at(span.unwrap_or(variable.span));
+    variable.constraint.apply(&value).map_err(|_| errors.push(error)).ok()
+}
