@@ -1,0 +1,2 @@
+team     = "Search"
+replicas = 12

@@ -1,0 +1,2 @@
+team     = "search"
+replicas = 3

@@ -1,0 +1,2 @@
+min_size = 8
+max_size = 6
