@@ -36,6 +36,7 @@ pub mod constraint;
 pub mod expression;
 pub mod graph;
 pub mod host;
+pub mod inputs;
 mod program;
 pub mod report;
 pub mod run;

@@ -39,7 +39,7 @@ pub(super) fn read_all(
 }
 
 /// The first byte that was not UTF-8. Terraform lets those in comments pass.
-fn misencoded(file: FileId, text: &str) -> Option<Diagnostic> {
+pub(crate) fn misencoded(file: FileId, text: &str) -> Option<Diagnostic> {
     let mut code = syntax::tokens(text).filter(|(token, _)| *token != Token::Comment);
     let at = code.find_map(|(_, range)| Some(range.start + text[range].find(char::REPLACEMENT_CHARACTER)?))?;
     let error = Diagnostic::error("Invalid character encoding", "This file is not UTF-8.");

@@ -21,6 +21,7 @@ pub use self::blocks::{Call, Check, Local, Output, Repetition, Rule};
 pub use self::body::{Argument, Block, Body};
 pub use self::builtin::Builtin;
 pub use self::expression::Expression;
+pub(crate) use self::file::misencoded;
 pub(crate) use self::folders::load;
 pub use self::loader::{Disk, Loader};
 pub use self::module::{Item, Module, ModuleId, Named};

@@ -9,6 +9,7 @@ use super::reader::unshaped;
 use super::state::{Slot, Trust};
 use super::step::Step;
 use crate::config::{Item, Variable};
+use crate::inputs::convert;
 use crate::report::Status;
 
 impl Step<'_> {
@@ -103,16 +104,4 @@ impl Step<'_> {
 
 fn default(variable: &Variable) -> (Option<Slot>, Option<Span>) {
     (variable.default.clone().map(Slot::exact), variable.default_expression.as_ref().map(|written| written.span()))
-}
-
-fn convert(
-    variable: &Variable,
-    value: Value,
-    span: Option<Span>,
-    _: &hclvm_vm::source::Sources,
-    errors: &mut Vec<Diagnostic>,
-) -> Option<Value> {
-    let detail = format!("The value does not fit the type of var.{}.", variable.name.text);
-    let error = Diagnostic::error("Invalid value for input variable", detail).at(span.unwrap_or(variable.span));
-    variable.constraint.apply(&value).map_err(|_| errors.push(error)).ok()
 }

@@ -79,7 +79,7 @@ impl ConvertError {
     }
 
     /// The same error, without the keys that it names.
-    pub(super) fn concealed(self) -> Self {
+    pub fn concealed(self) -> Self {
         match self.problem {
             Problem::Disagreement(_) => Problem::Disagreement(None).into(),
             problem => problem.into(),

@@ -1,0 +1,269 @@
+//! Layers of variable values, of which the last to set a name wins.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::Path;
+
+use arcstr::ArcStr;
+use hclvm_vm::diagnostic::{Diagnostic, Severity, did_you_mean};
+use hclvm_vm::source::Span;
+use hclvm_vm::stack;
+use hclvm_vm::value::{Quoted, Value};
+
+use super::{convert, data, file, state, var_file};
+use crate::Program;
+use crate::config::{Loader, Variable};
+use crate::expression::constant;
+use crate::run::{Assignment, Inputs};
+use crate::syntax::ast::Ast;
+use crate::syntax::parse_expression;
+
+const UNDECLARED: &str = "Value for undeclared variable";
+/// The most undeclared names that get a warning of their own.
+const UNDECLARED_SHOWN: usize = 3;
+
+/// Builds the [`Inputs`] of a program. Each call adds a layer that overrides those before it.
+///
+/// Terraform's order is [`environment`](Self::environment), [`auto_files`](Self::auto_files), and then
+/// each [`var`](Self::var) and [`var_file`](Self::var_file) as it comes. Nothing is read unless it is
+/// asked for. A clone shares what was read, so many runs can start from one base.
+#[derive(Clone)]
+pub struct InputsBuilder<'a> {
+    program: &'a Program,
+    pub(super) inputs: Inputs,
+    /// What is wrong with each variable's value. It is reported only if that value wins.
+    problems: BTreeMap<ArcStr, Vec<Diagnostic>>,
+    /// Each name that a var file sets and the module does not declare.
+    undeclared: BTreeMap<ArcStr, Span>,
+}
+
+impl<'a> InputsBuilder<'a> {
+    /// No inputs yet.
+    pub fn new(program: &'a Program) -> Self {
+        let inputs = Inputs::new(program.sources().clone());
+        Self { program, inputs, problems: BTreeMap::new(), undeclared: BTreeMap::new() }
+    }
+
+    /// Takes `TF_VAR_name` and `TF_WORKSPACE` from environment variables, and ignores the others.
+    pub fn environment<'e>(&mut self, variables: impl IntoIterator<Item = (&'e str, &'e str)>) -> &mut Self {
+        for (name, text) in variables {
+            match name.strip_prefix("TF_VAR_") {
+                Some(variable) if self.variable(variable).is_some() => self.assign_text(variable, text, name),
+                None if name == "TF_WORKSPACE" && !text.is_empty() => self.inputs.workspace = text.into(),
+                _ => {}
+            }
+        }
+        self
+    }
+
+    /// Reads the var files in a folder that Terraform loads unasked.
+    pub fn auto_files(&mut self, loader: &dyn Loader, folder: &str) -> &mut Self {
+        let rank = |name: &str| match name.strip_suffix(".json").unwrap_or(name) {
+            "terraform.tfvars" => Some(0),
+            other => other.ends_with(".auto.tfvars").then_some(1),
+        };
+        // Loading the program has reported a folder that cannot be listed.
+        let names = loader.list(folder).unwrap_or_default().into_iter();
+        let mut names: Vec<_> = names.filter_map(|name| Some((rank(&name)?, name))).collect();
+        names.sort();
+        for (_, name) in names {
+            let path = if folder == "." { name } else { format!("{folder}/{name}") };
+            self.var_bytes(&path, loader.read(&path));
+        }
+        self
+    }
+
+    /// Reads a var file, which is JSON if its name ends in `.json`.
+    pub fn var_file(&mut self, path: &Path) -> &mut Self {
+        self.var_bytes(&path.to_string_lossy(), file::read(path))
+    }
+
+    /// Reads the text of a var file, which is JSON if `name` ends in `.json`.
+    pub fn var_text(&mut self, name: &str, text: impl Into<String>) -> &mut Self {
+        self.var_bytes(name, Ok(text.into().into_bytes()))
+    }
+
+    /// Sets a variable from `NAME=VALUE`, as `--var` does.
+    pub fn var(&mut self, assignment: &str) -> &mut Self {
+        match assignment.split_once('=') {
+            Some((name, text)) if self.accepts(name) => self.assign_text(name, text, &format!("--var {name}")),
+            Some((name, _)) if name.ends_with(' ') => self.report(invalid_var("There is a space before its `=`.")),
+            Some((name, _)) => self.report(self.not_declared(name)),
+            // The text is not repeated, since it may be a secret that lost its name.
+            None => self.report(invalid_var("It has no `=`.")),
+        }
+        self
+    }
+
+    /// Sets a variable to a value, which is then converted to the variable's type.
+    pub fn value(&mut self, name: &str, value: Value) -> &mut Self {
+        if self.accepts(name) {
+            stack::ensure(|| self.assign(name.into(), Ok(value), None));
+        } else {
+            self.report(self.not_declared(name));
+        }
+        self
+    }
+
+    /// Reads a file of provider values by address, in HCL or JSON.
+    pub fn data_file(&mut self, path: &Path) -> &mut Self {
+        self.supplied_file(path, "Failed to read data file", Self::data_text)
+    }
+
+    /// Reads the text of such a file.
+    pub fn data_text(&mut self, name: &str, text: String) -> &mut Self {
+        stack::ensure(|| data::read(&mut self.inputs, name, text));
+        self
+    }
+
+    /// Reads a state file, or the output of `terraform show -json` for a state or a plan.
+    pub fn state_file(&mut self, path: &Path) -> &mut Self {
+        self.supplied_file(path, state::UNREADABLE, Self::state_text)
+    }
+
+    /// Reads the text of such a file.
+    pub fn state_text(&mut self, name: &str, text: String) -> &mut Self {
+        stack::ensure(|| state::read(&mut self.inputs, name, text));
+        self
+    }
+
+    /// The inputs, with the winning value of each variable.
+    pub fn build(mut self) -> Inputs {
+        // A module with errors may have lost declarations, so nothing sound can be said about its variables.
+        if !self.program.root().is_incomplete {
+            let undeclared = self.undeclared_warnings();
+            self.inputs.diagnostics.extend(self.problems.into_values().flatten().chain(undeclared));
+        }
+        self.inputs
+    }
+
+    pub(super) fn program(&self) -> &'a Program {
+        self.program
+    }
+
+    pub(super) fn variable(&self, name: &str) -> Option<&'a Variable> {
+        self.program.root().variable(name)
+    }
+
+    /// Whether a value for this name counts. In a folder with no configuration, every name does.
+    fn accepts(&self, name: &str) -> bool {
+        self.variable(name).is_some() || self.program.root().files.is_empty()
+    }
+
+    pub(super) fn report(&mut self, diagnostic: Diagnostic) {
+        self.inputs.diagnostics.push(diagnostic);
+    }
+
+    fn supplied_file(
+        &mut self,
+        path: &Path,
+        title: &'static str,
+        read: for<'b> fn(&'b mut Self, &str, String) -> &'b mut Self,
+    ) -> &mut Self {
+        let name = path.to_string_lossy();
+        match file::read(path) {
+            Ok(bytes) => drop(read(self, &name, file::supplied_text(&bytes))),
+            Err(cause) => self.report(file::unreadable(title, &name, &cause)),
+        }
+        self
+    }
+
+    fn var_bytes(&mut self, name: &str, bytes: io::Result<Vec<u8>>) -> &mut Self {
+        match bytes {
+            Ok(bytes) => stack::ensure(|| var_file::read(self, name, bytes)),
+            Err(cause) => self.report(file::unreadable("Failed to read variables file", name, &cause)),
+        }
+        self
+    }
+
+    /// Sets a variable from an option or the environment, where a primitive value is written bare.
+    fn assign_text(&mut self, name: &str, text: &str, origin: &str) {
+        let variable = self.variable(name);
+        let span = Span::new(self.inputs.sources.add(format!("<{origin}>"), text), 0..text.len());
+        if variable.is_some_and(Variable::is_secret) {
+            self.inputs.sources.conceal(span);
+        }
+        if variable.is_none_or(Variable::takes_literal_text) {
+            return self.assign(name.into(), Ok(text.into()), Some(span));
+        }
+        stack::ensure(|| {
+            let mut ast = Ast::default();
+            let parsed = parse_expression(&mut ast, span.file, text);
+            let value =
+                if parsed.diagnostics.is_empty() { constant(&ast, parsed.root) } else { Err(parsed.diagnostics) };
+            self.assign(name.into(), value, Some(span));
+        });
+    }
+
+    /// Takes note of a var file's entry, and says whether its value is wanted.
+    pub(super) fn admit(&mut self, name: &ArcStr, key: Span, value: Span) -> bool {
+        let accepted = self.accepts(name);
+        if !accepted {
+            self.undeclared.insert(name.clone(), key);
+        }
+        // An undeclared name may be a secret's, misspelt or meant for another module.
+        if !accepted || self.variable(name).is_some_and(Variable::is_secret) {
+            self.inputs.sources.conceal(key.to(value));
+        }
+        accepted
+    }
+
+    pub(super) fn assign(&mut self, name: ArcStr, value: Result<Value, Vec<Diagnostic>>, span: Option<Span>) {
+        let variable = self.variable(&name);
+        let value = match value {
+            Ok(value) => value,
+            Err(errors) => {
+                let errors = errors
+                    .into_iter()
+                    .map(|error| if variable.is_some_and(Variable::is_secret) { discreet(error) } else { error });
+                self.problems.insert(name.clone(), errors.collect());
+                self.inputs.variables.remove(&name);
+                return;
+            }
+        };
+        // Converted now, a value is converted once for all the runs that share it. One that does not fit is
+        // left for the run to report, since the other variables' rules are still checked.
+        let mut warnings = Vec::new();
+        let typed = variable.filter(|_| !value.is_null());
+        match typed.and_then(|variable| convert(variable, value.clone(), span, &self.inputs.sources, &mut warnings)) {
+            Some(value) => {
+                self.set(name.clone(), Assignment { value, span, converted: true });
+                self.problems.extend((!warnings.is_empty()).then_some((name, warnings)));
+            }
+            None => self.set(name, Assignment { value, span, converted: false }),
+        }
+    }
+
+    pub(super) fn set(&mut self, name: ArcStr, assignment: Assignment) {
+        self.problems.remove(&name);
+        self.inputs.variables.insert(name, assignment);
+    }
+
+    fn not_declared(&self, name: &str) -> Diagnostic {
+        let detail = format!("The root module has no variable named {}.", Quoted(name));
+        Diagnostic::error(UNDECLARED, detail).hint(did_you_mean(name, self.program.root().variables.names()))
+    }
+
+    fn undeclared_warnings(&self) -> Vec<Diagnostic> {
+        let warning = |(name, &span): (&ArcStr, &Span)| Diagnostic {
+            severity: Severity::Warning,
+            ..self.not_declared(name).at(span)
+        };
+        let mut warnings: Vec<_> = self.undeclared.iter().take(UNDECLARED_SHOWN).map(warning).collect();
+        if let more @ 1.. = self.undeclared.len() - warnings.len() {
+            let detail = format!("The var files set {more} more that the root module does not declare.");
+            warnings.push(Diagnostic::warning("Values for undeclared variables", detail));
+        }
+        warnings
+    }
+}
+
+fn invalid_var(cause: &str) -> Diagnostic {
+    Diagnostic::error("Invalid -var option", format!("A --var option is not of the form NAME=VALUE. {cause}"))
+}
+
+/// An error in a secret's expression, without whatever it says about the parts of that expression.
+fn discreet(error: Diagnostic) -> Diagnostic {
+    let detail = "The cause is not shown, because it may reveal a sensitive value.".to_owned();
+    Diagnostic { detail, labels: Vec::new(), hint: None, ..error }
+}

@@ -1,0 +1,40 @@
+//! Reads the files that inputs come from.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use hclvm_vm::diagnostic::Diagnostic;
+
+/// The size of the largest file of inputs.
+const MOST_BYTES: u64 = 1 << 30;
+
+/// The bytes of a file that the user named. It may be a pipe, as in `<(sops -d secrets.tfvars)`.
+pub(super) fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let too_large = || io::Error::other("it is larger than the limit of 1 GiB");
+    let file = File::open(path)?;
+    let size = Some(file.metadata()?.len()).filter(|&size| size <= MOST_BYTES).ok_or_else(too_large)?;
+    let mut bytes = Vec::with_capacity(size as usize + 1);
+    if file.take(MOST_BYTES + 1).read_to_end(&mut bytes)? as u64 > MOST_BYTES { Err(too_large()) } else { Ok(bytes) }
+}
+
+/// The error for a file that cannot be read.
+pub(super) fn unreadable(title: &'static str, name: &str, cause: &io::Error) -> Diagnostic {
+    Diagnostic::error(title, format!("{name} cannot be read: {cause}."))
+}
+
+/// Refuses a var file as Terraform does, if it is UTF-16, or JSON with a byte order mark.
+pub(super) fn refused_encoding(name: &str, bytes: &[u8]) -> Option<Diagnostic> {
+    let cause = match encoding_rs::Encoding::for_bom(bytes) {
+        Some((encoding, _)) if encoding != encoding_rs::UTF_8 => "is saved as UTF-16, which Terraform does not read",
+        Some(_) if name.ends_with(".json") => "starts with a byte order mark, which Terraform does not allow in JSON",
+        _ => return None,
+    };
+    let cure = "Save it as UTF-8 with no byte order mark. In PowerShell 7: Set-Content -Encoding utf8NoBOM.";
+    Some(Diagnostic::error("Invalid character encoding", format!("{name} {cause}.")).hint(cure.to_owned()))
+}
+
+/// The text of a data, state or plan file. Windows PowerShell redirects output as UTF-16.
+pub(super) fn supplied_text(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+}

@@ -1,0 +1,27 @@
+//! Gathers the inputs of a run: variables in Terraform's order of precedence, and supplied values.
+//!
+//! ```
+//! use std::collections::BTreeMap;
+//!
+//! use hclvm_compiler::{Program, inputs::InputsBuilder};
+//!
+//! let files = BTreeMap::from([("main.tf".to_owned(), "variable \"size\" { type = number }".to_owned())]);
+//! let program = Program::load(&files);
+//! let mut builder = InputsBuilder::new(&program);
+//! builder.var_text("a.tfvars", "size = 1").var("size=007");
+//! assert_eq!(builder.build().variables["size"].value.to_string(), "7");
+//! ```
+
+mod address;
+mod builder;
+mod convert;
+mod data;
+mod file;
+mod locate;
+mod state;
+mod var_file;
+
+pub use self::builder::InputsBuilder;
+pub use self::convert::convert;
+pub use self::data::data_template;
+pub use self::locate::{Place, locate};

@@ -1,0 +1,80 @@
+//! Reads one var file into a layer of values.
+
+use hclvm_vm::diagnostic::Diagnostic;
+use hclvm_vm::source::{FileId, Source, Span};
+
+use super::{InputsBuilder, file};
+use crate::config::{Module, Variable, misencoded};
+use crate::expression::constant;
+use crate::syntax::ast::{Ast, Block};
+use crate::syntax::{Parsed, is_identifier, parse_body, parse_json_variables};
+
+/// Adds the file to the builder's sources, and assigns what it sets. A faulty file sets nothing.
+pub(super) fn read(builder: &mut InputsBuilder, name: &str, bytes: Vec<u8>) {
+    if let Some(error) = file::refused_encoding(name, &bytes) {
+        return builder.report(error);
+    }
+    let (text, is_utf8) = match String::from_utf8(bytes) {
+        Ok(text) => (text, true),
+        Err(invalid) => (String::from_utf8_lossy(invalid.as_bytes()).into_owned(), false),
+    };
+    let file = builder.inputs.sources.add(name, text);
+    let (source, is_json) = (builder.inputs.sources.get(file).clone(), name.ends_with(".json"));
+    let outcome = match (!is_utf8 && !is_json).then(|| misencoded(file, source.text())).flatten() {
+        Some(error) => Err(vec![error]),
+        None => assign_parsed(builder, file, source.text(), is_json),
+    };
+    if let Err(errors) = outcome {
+        let start = first_possible_secret(builder.program().root(), &source, is_json);
+        builder.inputs.sources.conceal(Span::new(file, start..source.text().len()));
+        builder.inputs.diagnostics.extend(errors);
+    }
+}
+
+/// Reads any var file, through the parser and the VM.
+fn assign_parsed(builder: &mut InputsBuilder, file: FileId, text: &str, is_json: bool) -> Result<(), Vec<Diagnostic>> {
+    let mut ast = Ast::default();
+    let parse = if is_json { parse_json_variables } else { parse_body };
+    let Parsed { root, mut diagnostics } = parse(&mut ast, file, text);
+    diagnostics.extend(root.blocks.iter().map(unexpected_block));
+    if !diagnostics.is_empty() {
+        return Err(diagnostics);
+    }
+    for attribute in root.attributes {
+        let span = ast.span(attribute.value);
+        if builder.admit(&attribute.name.text, attribute.name.span, span) {
+            builder.assign(attribute.name.text, constant(&ast, attribute.value), Some(span));
+        }
+    }
+    Ok(())
+}
+
+fn unexpected_block(block: &Block) -> Diagnostic {
+    let (title, hint) = match block.kind.text.as_str() {
+        "variable" => {
+            ("Variable declaration in .tfvars file".to_owned(), "Declare variables in a .tf file.".to_owned())
+        }
+        kind => (format!("Unexpected {kind:?} block"), format!("To set a variable, write `{kind} = {{`.")),
+    };
+    Diagnostic::error(title, "A var file holds only `name = value` lines.").at(block.header()).hint(hint)
+}
+
+/// Where a secret could start in a file that cannot be parsed, or else the file's end.
+///
+/// Its structure cannot be trusted, so this is the first mention of a secret variable, or the first line
+/// that starts with the name of no variable at all.
+fn first_possible_secret(module: &Module, source: &Source, is_json: bool) -> usize {
+    let (text, secrets) = (source.text(), module.variables.iter().filter(|variable| variable.is_secret()));
+    if !module.is_incomplete && !module.variables.iter().any(Variable::is_secret) {
+        return text.len();
+    }
+    if is_json || module.is_incomplete {
+        return 0;
+    }
+    let is_accounted_for = |line: &&str| {
+        let name = line.trim_start_matches('\u{feff}').split([' ', '\t', '=']).next().unwrap_or_default();
+        if is_identifier(name.trim_end()) { module.variable(name).is_some() } else { !name.starts_with(['"', '{']) }
+    };
+    let stranger = text.split_inclusive('\n').take_while(is_accounted_for).map(str::len).sum();
+    secrets.filter_map(|variable| text.find(variable.name.text.as_str())).fold(stranger, usize::min)
+}
