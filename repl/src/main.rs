@@ -1,3 +1,7 @@
 //! The `hclvm` binary.
 
-fn main() {}
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    hclvm::run(std::env::args_os(), &mut hclvm::Process::current()).into()
+}

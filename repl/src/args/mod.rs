@@ -1,0 +1,204 @@
+//! The commands and their options. The doc comments here are the text of `--help`.
+
+mod inputs;
+mod limits;
+mod spelling;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+pub use inputs::{InputArgs, VariableArg};
+pub use limits::LimitArgs;
+
+const EXAMPLES: &str = "\
+Examples:
+  hclvm check --var-file prod.tfvars        Check every condition against one environment
+  hclvm check --each envs/*.tfvars          ...or against each of many
+  hclvm check --allow-unset modules/vpc     Check a module with no inputs at all
+  hclvm eval 'cidrsubnet(var.cidr, 8, 1)'   Evaluate an expression in this module
+  hclvm graph --for var.zones               Show what a variable's rules depend on
+
+Exit status:
+  0  nothing blocking failed
+  1  a condition failed
+  2  anything else: usage, syntax, a wrong type, a missing variable, an evaluation error
+
+Terraform's spellings work too: -var-file=F, -var 'a=1', -chdir=DIR, -no-color, -json.";
+
+const CHECK_EXAMPLES: &str = "\
+Examples:
+  hclvm check                               Use terraform.tfvars and *.auto.tfvars
+  hclvm check --var-file prod.tfvars --strict
+  hclvm check --each envs/*.tfvars --format github
+  hclvm check --data-template > data.json   List what undecided conditions wait for,
+  hclvm check --data data.json              then decide them";
+
+const EVAL_EXAMPLES: &str = "\
+Examples:
+  hclvm eval 'keys(var.workloads)'
+  hclvm eval --json --scope 'module.app[\"eu\"]' local.tags
+  hclvm eval -- '-1 + 2'
+  echo 'length(var.zones)' | hclvm eval -";
+
+/// Checks Terraform conditions offline, in milliseconds, and says why they fail
+#[derive(Debug, Parser)]
+#[command(name = "hclvm", bin_name = "hclvm", version, after_help = EXAMPLES)]
+pub struct Cli {
+    /// Work in DIR; relative paths start there
+    #[arg(short = 'C', long, global = true, value_name = "DIR", display_order = 100)]
+    pub chdir: Option<PathBuf>,
+
+    /// Write no colours, as NO_COLOR also asks
+    #[arg(long, global = true, display_order = 100)]
+    pub no_color: bool,
+
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+impl Cli {
+    /// Parses a command line, whose first word is the program's name.
+    pub fn read(arguments: impl IntoIterator<Item = OsString>) -> Result<Self, clap::Error> {
+        Self::try_parse_from(spelling::normalise(arguments))
+    }
+}
+
+// Deferred, so that start-up builds the options of only the command that runs.
+#[derive(Debug, Subcommand)]
+#[command(defer = true)]
+pub enum Command {
+    /// Evaluate every condition of a module tree
+    #[command(after_help = CHECK_EXAMPLES)]
+    Check(CheckArgs),
+    /// Evaluate one expression, as `terraform console` would
+    #[command(after_help = EVAL_EXAMPLES)]
+    Eval(EvalArgs),
+    /// Show the order of evaluation, or what one address depends on
+    Graph(GraphArgs),
+    /// Show the bytecode of an expression
+    Disasm(ExpressionArgs),
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the manual page, in roff
+    Man,
+}
+
+#[derive(Args, Debug)]
+pub struct CheckArgs {
+    /// The root module's folder
+    #[arg(default_value = ".")]
+    pub dir: PathBuf,
+
+    /// Check each var file on its own, on top of the other inputs
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    pub each: Vec<PathBuf>,
+
+    /// Treat a required variable with no value as unknown
+    #[arg(long)]
+    pub allow_unset: bool,
+
+    /// Print a --data file that lists what undecided conditions wait for
+    #[arg(long, conflicts_with_all = ["each", "format", "json"])]
+    pub data_template: bool,
+
+    #[command(flatten)]
+    pub report: ReportArgs,
+
+    #[command(flatten)]
+    pub inputs: InputArgs,
+
+    #[command(flatten)]
+    pub limits: LimitArgs,
+}
+
+// The options of every command that gives a verdict on someone's module.
+#[derive(Args, Debug)]
+pub struct ReportArgs {
+    /// How to write the report
+    #[arg(long, value_enum, default_value_t = Format::Human)]
+    format: Format,
+
+    /// The same as --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+
+    /// Fail on undecided conditions, failed assertions and warnings too
+    #[arg(long)]
+    pub strict: bool,
+
+    /// Let file() and its kin read under PATH, as well as in the git work tree
+    #[arg(long, value_name = "PATH")]
+    pub allow_read: Vec<PathBuf>,
+}
+
+impl ReportArgs {
+    pub fn format(&self) -> Format {
+        if self.json { Format::Json } else { self.format }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Human,
+    Json,
+    Sarif,
+    Junit,
+    Github,
+}
+
+#[derive(Args, Debug)]
+pub struct ExpressionArgs {
+    /// The expression, or - to read it from standard input
+    #[arg(value_name = "EXPR", allow_negative_numbers = true)]
+    pub expression: String,
+
+    /// Evaluate inside a module instance, such as module.app["eu"]
+    #[arg(long, value_name = "ADDRESS")]
+    pub scope: Option<String>,
+
+    #[command(flatten)]
+    pub inputs: InputArgs,
+
+    #[command(flatten)]
+    pub limits: LimitArgs,
+}
+
+#[derive(Args, Debug)]
+pub struct EvalArgs {
+    /// Print the value as JSON
+    #[arg(long)]
+    pub json: bool,
+
+    /// Print a string, number or bool bare, with no line feed after it
+    #[arg(long, conflicts_with = "json")]
+    pub raw: bool,
+
+    #[command(flatten)]
+    pub subject: ExpressionArgs,
+}
+
+#[derive(Args, Debug)]
+pub struct GraphArgs {
+    /// The root module's folder
+    #[arg(default_value = ".")]
+    pub dir: PathBuf,
+
+    /// How to draw the graph
+    #[arg(long, value_enum, default_value_t = GraphFormat::Tree)]
+    pub format: GraphFormat,
+
+    /// Show only what this variable, local, resource, output or check depends on
+    #[arg(long = "for", value_name = "ADDRESS")]
+    pub target: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum GraphFormat {
+    Tree,
+    Dot,
+    Mermaid,
+}

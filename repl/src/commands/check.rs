@@ -1,0 +1,79 @@
+//! `hclvm check`, on one set of inputs or on each of many var files.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use hclvm_compiler::Run;
+use hclvm_compiler::host::Phase;
+use hclvm_compiler::inputs::{InputsBuilder, data_template};
+use hclvm_compiler::report::{Report, Verdict};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use rayon::prelude::*;
+
+use super::Workspace;
+use crate::Process;
+use crate::args::CheckArgs;
+use crate::report::{self, Document};
+
+pub fn run(args: &CheckArgs, process: &mut Process) -> Verdict {
+    let workspace = Workspace::load(process, &args.dir);
+    let base = workspace.inputs(process, &args.inputs);
+    let host = workspace.confined_host(process, &args.report);
+    let check = |builder: InputsBuilder| {
+        let mut inputs = builder.build();
+        inputs.allow_unset = args.allow_unset;
+        inputs.limits = args.limits.into();
+        Run::new(workspace.program.clone(), inputs, Arc::new(host.for_run(Phase::Plan)))
+    };
+
+    let reports = if args.each.is_empty() {
+        let mut run = check(base);
+        let report = run.check();
+        process.discard(run);
+        vec![report]
+    } else {
+        let (dir, progress) = (&process.dir, progress(args.each.len(), process.stderr.terminal));
+        let check_file = |path: &PathBuf| {
+            let mut builder = base.clone();
+            builder.var_file(&dir.join(path));
+            let report = check(builder).check();
+            progress.inc(1);
+            report
+        };
+        let reports = args.each.par_iter().map(check_file).collect();
+        progress.finish_and_clear();
+        reports
+    };
+
+    let verdict = match &reports[..] {
+        [report] if args.data_template => template(report, &workspace, process),
+        _ => write(&reports, args, &workspace, process),
+    };
+    process.discard((reports, workspace.program.clone()));
+    verdict
+}
+
+fn write(reports: &[Report], args: &CheckArgs, workspace: &Workspace, process: &mut Process) -> Verdict {
+    let files: Vec<_> = args.each.iter().map(|path| path.to_string_lossy()).collect();
+    let document =
+        |(index, report)| Document::of_check(report, files.get(index).map(AsRef::as_ref), args.report.strict);
+    let documents: Vec<_> = reports.iter().enumerate().map(document).collect();
+    report::write(&mut process.stdout, args.report.format(), &documents, &workspace.names)
+}
+
+/// Prints the data file to fill in. Conditions that failed are shown too, since they hide those after them.
+fn template(report: &Report, workspace: &Workspace, process: &mut Process) -> Verdict {
+    let document = Document::of_check(report, None, false);
+    workspace.show(process, &report.sources, &document.all_findings().cloned().collect::<Vec<_>>());
+    if document.verdict != Verdict::Error {
+        let awaited = report.conditions.iter().flat_map(|condition| &condition.waiting_for);
+        process.stdout.json(&data_template(awaited.map(String::as_str)));
+    }
+    document.verdict
+}
+
+fn progress(files: usize, visible: bool) -> ProgressBar {
+    let target = if visible { ProgressDrawTarget::stderr() } else { ProgressDrawTarget::hidden() };
+    let style = ProgressStyle::with_template("Checking {bar:40} {pos}/{len}").expect("the template is valid");
+    ProgressBar::with_draw_target(Some(files as u64), target).with_style(style)
+}

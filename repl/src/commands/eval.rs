@@ -1,0 +1,105 @@
+//! `hclvm eval` and `hclvm disasm`, which take one expression.
+
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use hclvm_compiler::Run;
+use hclvm_compiler::host::{Phase, System};
+use hclvm_compiler::report::Verdict;
+use hclvm_compiler::run::{Evaluation, Site};
+use hclvm_vm::bytecode::Listing;
+use hclvm_vm::diagnostic::Diagnostic;
+use hclvm_vm::types::{Type, convert};
+use hclvm_vm::value::Value;
+
+use super::Workspace;
+use crate::Process;
+use crate::args::{EvalArgs, ExpressionArgs};
+use crate::report::Finding;
+
+pub fn run(args: &EvalArgs, process: &mut Process) -> Verdict {
+    with_expression(&args.subject, process, |workspace, run, site, text, process| {
+        let evaluation = run.eval(site, text, &[]);
+        let printed = printed(&evaluation, args);
+        let failures = evaluation.failed.iter().map(|condition| Finding::of_failure(condition, false));
+        let errors = evaluation.diagnostics.iter().chain(printed.as_ref().err()).map(Finding::from);
+        workspace.show(process, run.sources(), &failures.chain(errors).collect::<Vec<_>>());
+        let Ok(Some(printed)) = printed else { return Ok(Verdict::Error) };
+
+        if args.json {
+            process.stdout.json(&printed);
+        } else if args.raw && process.stdout.terminal {
+            process.stdout.show(process.stdout.text().plain(&printed).end_line());
+        } else {
+            process.stdout.verbatim(&printed);
+        }
+        let verdict = if evaluation.failed.is_empty() { Verdict::Valid } else { Verdict::Failed };
+        process.discard(evaluation);
+        Ok(verdict)
+    })
+}
+
+pub fn disassemble(args: &ExpressionArgs, process: &mut Process) -> Verdict {
+    with_expression(args, process, |_, run, site, text, process| {
+        let expression = run.parse(text)?;
+        let query = run.prepare(site, &expression, &[])?;
+        process.stdout.show(process.stdout.text().plain(Listing { chunk: query.chunk(), sources: run.sources() }));
+        Ok(Verdict::Valid)
+    })
+}
+
+/// Loads the module in the working folder and its inputs, and hands `work` the expression and its scope.
+fn with_expression(
+    args: &ExpressionArgs,
+    process: &mut Process,
+    work: impl FnOnce(&Workspace, &mut Run, &Site, &str, &mut Process) -> Result<Verdict, Vec<Diagnostic>>,
+) -> Verdict {
+    let workspace = Workspace::load(process, Path::new("."));
+    let mut inputs = workspace.inputs(process, &args.inputs).build();
+    (inputs.allow_unset, inputs.limits) = (true, args.limits.into());
+    let errors = workspace.program.diagnostics().iter().filter(|diagnostic| diagnostic.is_error());
+    let problems: Vec<_> = errors.chain(&inputs.diagnostics).collect();
+    workspace.show(process, &inputs.sources, &problems.iter().map(|&problem| problem.into()).collect::<Vec<_>>());
+    if problems.iter().any(|problem| problem.is_error()) {
+        return Verdict::Error;
+    }
+
+    let mut run = Run::new(workspace.program.clone(), inputs, Arc::new(System::new(&workspace.dir, Phase::Console)));
+    let site = run.scope(args.scope.as_deref().unwrap_or_default());
+    let subject = site.and_then(|site| Ok((site, expression_text(args, process)?))).map_err(|error| vec![error]);
+    let outcome = subject.and_then(|(site, text)| work(&workspace, &mut run, &site, &text, process));
+    let verdict = outcome.unwrap_or_else(|errors| workspace.complain(process, run.sources(), &errors));
+    process.discard(run);
+    verdict
+}
+
+fn expression_text(args: &ExpressionArgs, process: &mut Process) -> Result<String, Diagnostic> {
+    if args.expression != "-" {
+        return Ok(args.expression.clone());
+    }
+    let mut text = String::new();
+    let unreadable = |cause| Diagnostic::error("Failed to read expression", format!("Standard input: {cause}."));
+    process.stdin.read_to_string(&mut text).map_err(unreadable).map(|_| text)
+}
+
+/// The result in the form that was asked for, unless the evaluation failed.
+fn printed(evaluation: &Evaluation, args: &EvalArgs) -> Result<Option<String>, Diagnostic> {
+    let Some(value) = &evaluation.value else { return Ok(None) };
+    if !args.json && !args.raw {
+        return Ok(evaluation.text().map(|text| text + "\n"));
+    }
+    let value = if evaluation.asks_for_type { &Value::from(value.ty().to_string()) } else { value };
+    let refuse = |cause: &str| Diagnostic::error("Value cannot be printed", cause);
+    if !value.deep_marks().is_empty() {
+        return Err(refuse("It is sensitive or ephemeral, at least in part."));
+    }
+    if !value.is_wholly_known() {
+        return Err(refuse("It is not known offline, at least in part."));
+    }
+    if args.json {
+        return hclvm_vm::json::write(value).map(Some).map_err(|cause| refuse(&format!("As JSON, {cause}.")));
+    }
+    let text = convert(value, &Type::String).ok().and_then(|text| text.as_str().map(str::to_owned));
+    text.map(Some).ok_or_else(|| refuse("--raw prints only a string, a number or a bool. --json prints any value."))
+}

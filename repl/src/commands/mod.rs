@@ -1,0 +1,33 @@
+//! What each command does with its options.
+
+mod check;
+mod eval;
+mod graph;
+mod manual;
+mod workspace;
+
+use hclvm_compiler::report::Verdict;
+pub(crate) use workspace::Workspace;
+
+use crate::Process;
+use crate::args::{Cli, Command};
+
+/// Runs a parsed command line.
+pub fn run(cli: Cli, process: &mut Process) -> Verdict {
+    if let Some(dir) = cli.chdir {
+        process.dir.push(dir);
+    }
+    if cli.no_color {
+        (process.stdout.color, process.stderr.color) = (false, false);
+    }
+    let document = match &cli.command {
+        Command::Check(args) => return check::run(args, process),
+        Command::Eval(args) => return eval::run(args, process),
+        Command::Disasm(args) => return eval::disassemble(args, process),
+        Command::Graph(args) => return graph::run(args, process),
+        Command::Completions { shell } => manual::completions(*shell),
+        Command::Man => manual::page(),
+    };
+    process.stdout.verbatim(&document);
+    Verdict::Valid
+}

@@ -1,0 +1,73 @@
+//! What every command starts with: a compiled module, and the inputs that the options give it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use hclvm_compiler::Program;
+use hclvm_compiler::config::Disk;
+use hclvm_compiler::host::{Phase, System};
+use hclvm_compiler::inputs::InputsBuilder;
+use hclvm_compiler::report::Verdict;
+use hclvm_vm::diagnostic::Diagnostic;
+use hclvm_vm::source::Sources;
+
+use crate::Process;
+use crate::args::{InputArgs, ReportArgs, VariableArg};
+use crate::report::{Finding, Names, human};
+
+/// A root module, compiled.
+pub struct Workspace {
+    /// Its folder, as an absolute path.
+    pub dir: PathBuf,
+    pub program: Arc<Program>,
+    pub names: Names,
+}
+
+impl Workspace {
+    /// Compiles the module in `dir`, which is named from the working folder.
+    pub fn load(process: &Process, dir: &Path) -> Self {
+        let dir = process.dir.join(dir);
+        Self { program: Program::load(&Disk::new(&dir)), names: Names::new(&process.dir, &dir), dir }
+    }
+
+    /// Every input, in Terraform's order of precedence.
+    pub fn inputs(&self, process: &Process, args: &InputArgs) -> InputsBuilder<'_> {
+        let mut inputs = InputsBuilder::new(&self.program);
+        inputs.environment(process.environment.iter().map(|(name, text)| (name.as_str(), text.as_str())));
+        inputs.auto_files(&Disk::new(&self.dir), ".");
+        for argument in &args.variables.0 {
+            match argument {
+                VariableArg::Assignment(assignment) => inputs.var(assignment),
+                VariableArg::File(path) => inputs.var_file(&process.dir.join(path)),
+            };
+        }
+        for path in args.state.iter().chain(&args.plan) {
+            inputs.state_file(&process.dir.join(path));
+        }
+        for path in &args.data {
+            inputs.data_file(&process.dir.join(path));
+        }
+        inputs
+    }
+
+    /// A host that is safe to use on someone else's module.
+    pub fn confined_host(&self, process: &Process, args: &ReportArgs) -> System {
+        let allowed: Vec<_> = args.allow_read.iter().map(|path| process.dir.join(path)).collect();
+        System::new(&self.dir, Phase::Plan).confined(&allowed)
+    }
+
+    /// Draws findings on standard error.
+    pub fn show(&self, process: &mut Process, sources: &Sources, findings: &[Finding]) {
+        if !findings.is_empty() {
+            let mut text = process.stderr.text();
+            human::findings(&mut text, sources, findings.iter(), &self.names);
+            process.stderr.show(&text);
+        }
+    }
+
+    /// Draws the errors that end a command.
+    pub fn complain(&self, process: &mut Process, sources: &Sources, errors: &[Diagnostic]) -> Verdict {
+        self.show(process, sources, &errors.iter().map(Finding::from).collect::<Vec<_>>());
+        Verdict::Error
+    }
+}

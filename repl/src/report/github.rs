@@ -1,0 +1,48 @@
+//! GitHub Actions workflow commands, which become annotations on a pull request.
+
+use hclvm_vm::diagnostic::Severity;
+use hclvm_vm::source::{Sources, Span};
+
+use super::{Document, Finding, Names, human};
+use crate::output::inert::{escape_controls, escape_hash_commands};
+
+/// One command, on one line, for each finding.
+pub fn annotations(documents: &[Document], names: &Names) -> String {
+    let names = names.in_repository();
+    let mut commands = String::new();
+    for document in documents {
+        for finding in document.annotations() {
+            commands += &annotation(document, &finding, &names);
+        }
+    }
+    commands
+}
+
+fn annotation(document: &Document, finding: &Finding, names: &Names) -> String {
+    let level = match finding.severity() {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Note => "notice",
+    };
+    let place = finding.review_span(document.sources, names).map(|span| place(document.sources, span, names));
+    let title = document.title_of(finding);
+    let message = human::message(document.sources, finding, names);
+    let message = if message.is_empty() { &title } else { &message };
+    format!("::{level} {}title={}::{}\n", place.unwrap_or_default(), property(&title), data(message))
+}
+
+fn place(sources: &Sources, span: Span, names: &Names) -> String {
+    let (start, end) = (sources.get(span.file).position(span.start), sources.get(span.file).position(span.end));
+    // GitHub refuses columns on an annotation of several lines.
+    let columns =
+        if start.line == end.line { format!("col={},endColumn={},", start.column, end.column) } else { String::new() };
+    format!("file={},line={},endLine={},{columns}", property(&names.file(sources, span)), start.line, end.line)
+}
+
+fn data(text: &str) -> String {
+    escape_hash_commands(&escape_controls(text), "\\[").replace('%', "%25").replace('\n', "%0A")
+}
+
+fn property(text: &str) -> String {
+    data(text).replace(':', "%3A").replace(',', "%2C")
+}

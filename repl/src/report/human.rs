@@ -1,0 +1,187 @@
+//! Reports for people: what failed and why, then what is undecided, then a summary.
+
+use std::collections::HashMap;
+
+use hclvm_compiler::report::{Verdict, Witness};
+use hclvm_vm::diagnostic::{Diagnostic, Severity};
+use hclvm_vm::source::Sources;
+
+use super::snippet::{self, Pointer};
+use super::summary::{self, counted};
+use super::{Document, Finding, Names};
+use crate::output::{Text, Tone};
+
+/// The most findings drawn for one run.
+const FINDINGS: usize = 30;
+/// The most findings drawn for one place, which many instances may share.
+const REPEATS: usize = 2;
+/// Under `--each`, the most files whose findings are drawn.
+const FILES: usize = 10;
+/// The most witnesses explained in full, and the most whose input is quoted.
+const EXPLAINED: usize = 5;
+const QUOTED: usize = 3;
+/// The most names in a list.
+const LISTED: usize = 3;
+/// The most lines, and bytes, of one message.
+const MESSAGE_LINES: usize = 40;
+const MESSAGE_BYTES: usize = 4000;
+
+/// The whole report on one command.
+pub(super) fn report(mut out: Text, documents: &[Document], names: &Names) -> Text {
+    if let [document] = documents {
+        draw_document(&mut out, document, document.all_findings(), names);
+    } else {
+        draw_each(&mut out, documents, names);
+    }
+    summary::closing(out, documents)
+}
+
+fn draw_document<'a>(out: &mut Text, document: &Document, all: impl Iterator<Item = &'a Finding<'a>>, names: &Names) {
+    findings(out, document.sources, all, names);
+    summary::undecided(out, document);
+}
+
+/// Draws the files that did not pass. What an earlier file showed about the module is not repeated.
+fn draw_each(out: &mut Text, documents: &[Document], names: &Names) {
+    let mut shown: Vec<&Diagnostic> = Vec::new();
+    let mut invalid = documents.iter().filter(|document| document.verdict != Verdict::Valid);
+    for document in invalid.by_ref().take(FILES) {
+        let in_module = |diagnostic: &Diagnostic| {
+            let mut spans = diagnostic.span.into_iter().chain(diagnostic.labels.iter().map(|label| label.span));
+            spans.all(|span| document.sources.get(span.file).name().ends_with(".tf"))
+        };
+        let fresh = document.findings.iter().filter(|finding| !shown.contains(&&*finding.diagnostic));
+        let fresh: Vec<_> = document.cases.iter().flat_map(|case| &case.findings).chain(fresh).collect();
+        if !fresh.is_empty() || document.strict {
+            out.add(Tone::Strong, format_args!("── {} ──", document.var_file.unwrap_or_default()));
+            draw_document(out.end_line().end_line(), document, fresh.into_iter(), names);
+        }
+        shown.extend(document.findings.iter().map(|it| &*it.diagnostic).filter(|it| in_module(it)).take(FINDINGS));
+    }
+    if let more @ 1.. = invalid.count() {
+        let advice = "Check one with --var-file to see why.";
+        out.plain(format_args!("… and {} did not pass. {advice}", counted(more, "more file"))).end_line().end_line();
+    }
+}
+
+/// Draws findings, worst first, each followed by a blank line.
+pub fn findings<'a>(out: &mut Text, sources: &Sources, all: impl Iterator<Item = &'a Finding<'a>>, names: &Names) {
+    let mut groups: Vec<Vec<&Finding>> = Vec::new();
+    let mut group_at = HashMap::new();
+    for finding in all {
+        let place = finding.diagnostic.span.map(|span| (span, &finding.diagnostic.summary));
+        let index = place.map_or(groups.len(), |place| *group_at.entry(place).or_insert(groups.len()));
+        groups.resize_with(groups.len().max(index + 1), Vec::new);
+        groups[index].push(finding);
+    }
+    groups.sort_by_key(|group| group[0].severity());
+
+    for group in groups.iter().take(FINDINGS) {
+        let (drawn, rest) = group.split_at(group.len().min(REPEATS));
+        drawn.iter().for_each(|finding| draw(out, sources, finding, names));
+        if !rest.is_empty() {
+            let addresses: Vec<_> = rest.iter().filter_map(|finding| finding.address).collect();
+            let which = if addresses.is_empty() { String::new() } else { format!(": {}", list(&addresses)) };
+            out.plain(format_args!("… and {} there{which}.", counted(rest.len(), "more time"))).end_line().end_line();
+        }
+    }
+    if let more @ 1.. = groups.iter().skip(FINDINGS).map(Vec::len).sum() {
+        out.plain(format_args!("… and {}.", counted(more, "more problem"))).end_line().end_line();
+    }
+}
+
+fn draw(out: &mut Text, sources: &Sources, finding: &Finding, names: &Names) {
+    let (word, tone) = match finding.severity() {
+        Severity::Error => ("Error", Tone::Bad),
+        Severity::Warning => ("Warning", Tone::Caution),
+        Severity::Note => ("Note", Tone::Info),
+    };
+    out.add(tone, format_args!("{word}:")).plain(' ').add(Tone::Strong, clipped(&finding.title()));
+    if let Some(rule) = finding.rule.filter(|_| finding.is_lint()) {
+        out.add(Tone::Faint, format_args!(" [{rule}]"));
+    }
+    out.end_line();
+    paragraph(out, 2, &finding.diagnostic.detail);
+    snippet::draw(out, sources, &pointers(finding, tone), |span| names.place(sources, span));
+    explain(out, sources, finding, names);
+    out.end_line();
+}
+
+/// A finding in plain words with no drawing, for the formats that have places of their own.
+pub(super) fn message(sources: &Sources, finding: &Finding, names: &Names) -> String {
+    let mut out = Text::new(false);
+    paragraph(&mut out, 2, &finding.diagnostic.detail);
+    explain(&mut out, sources, finding, names);
+    out.as_str().lines().map(|line| line.strip_prefix("  ").unwrap_or(line)).collect::<Vec<_>>().join("\n")
+}
+
+/// The rule, narrowed to the clause that was false where there is just one, and then the inputs.
+fn pointers<'a>(finding: &'a Finding, tone: Tone) -> Vec<Pointer<'a>> {
+    let mut clauses = finding.witnesses.iter().map(|witness| witness.clause_span);
+    let clause = clauses.next().flatten().filter(|&first| clauses.all(|other| other == Some(first)));
+    let rule = clause.or(finding.diagnostic.span);
+    let labels = &finding.diagnostic.labels;
+    let own_label = labels.iter().find(|label| Some(label.span) == rule);
+    let primary = rule.map(|span| Pointer { span, text: own_label.map_or(finding.caption, |it| &it.text), tone });
+
+    let related = labels.iter().filter(|label| Some(label.span) != rule).map(|label| (label.span, &label.text));
+    let elements = finding.witnesses.iter().filter_map(|witness| Some((witness.span?, &witness.path))).take(QUOTED);
+    let others = related.take(EXPLAINED * 2).chain(elements);
+    primary.into_iter().chain(others.map(|(span, text)| Pointer { span, text, tone: Tone::Info })).collect()
+}
+
+/// The witnesses and the hints.
+fn explain(out: &mut Text, sources: &Sources, finding: &Finding, names: &Names) {
+    if finding.witness_count > 1 {
+        out.plain(format_args!("  {} fail:", counted(finding.witness_count, "element"))).end_line();
+    }
+    for witness in finding.witnesses.iter().take(EXPLAINED) {
+        draw_witness(out, sources, witness, names);
+    }
+    if let more @ 1.. = finding.witness_count.saturating_sub(finding.witnesses.len().min(EXPLAINED)) {
+        out.plain(format_args!("  … and {}.", counted(more, "more element"))).end_line();
+    }
+    let lints = finding.hints.iter().map(|it| format!("{} {}", it.detail, it.hint.as_deref().unwrap_or_default()));
+    for hint in finding.diagnostic.hint.iter().cloned().chain(lints) {
+        out.plain("  ").add(Tone::Info, "Hint:").plain(' ').plain(clipped(hint.trim_end()).replace('\n', "\n    "));
+        out.end_line();
+    }
+}
+
+fn draw_witness(out: &mut Text, sources: &Sources, witness: &Witness, names: &Names) {
+    if !witness.path.is_empty() {
+        out.plain("  ").add(Tone::Strong, clipped(&witness.path));
+        if let Some(span) = witness.span {
+            out.plain("   ").add(Tone::Faint, names.place(sources, span));
+        }
+        out.end_line();
+    }
+    paragraph(out, 4, &witness.clause);
+    for (part, value) in &witness.values {
+        out.plain("      ").add(Tone::Info, clipped(part)).plain(" is ").plain(clipped(value)).end_line();
+    }
+    witness.notes.iter().for_each(|note| paragraph(out, 4, note));
+}
+
+fn paragraph(out: &mut Text, indent: usize, text: &str) {
+    for line in clipped(text).lines() {
+        out.plain(format_args!("{:indent$}{line}", "", indent = if line.is_empty() { 0 } else { indent })).end_line();
+    }
+}
+
+fn clipped(text: &str) -> String {
+    let lines_end = text.match_indices('\n').nth(MESSAGE_LINES).map_or(text.len(), |(end, _)| end);
+    let end = text.floor_char_boundary(lines_end.min(MESSAGE_BYTES));
+    format!("{}{}", &text[..end], if end < text.len() { " …" } else { "" })
+}
+
+/// `a, b, c and 4 more`.
+pub(super) fn list(items: &[impl AsRef<str>]) -> String {
+    let shown: Vec<&str> = items.iter().take(LISTED).map(AsRef::as_ref).collect();
+    match (shown.split_last(), items.len() - shown.len()) {
+        (None, _) => "a value that is not known offline".to_owned(),
+        (Some((only, [])), _) => (*only).to_owned(),
+        (Some((last, others)), 0) => format!("{} and {last}", others.join(", ")),
+        (_, more) => format!("{} and {} more", shown.join(", "), summary::grouped(more)),
+    }
+}

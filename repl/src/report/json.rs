@@ -1,0 +1,247 @@
+//! The JSON reports, whose fields scripts rely on: one object, on one line, for each document.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use hclvm_compiler::report::{Condition, Output, Status, Verdict, Witness};
+use hclvm_vm::diagnostic::Severity;
+use hclvm_vm::source::{Position, Sources, Span};
+use serde::{Serialize, Serializer};
+
+use super::{Case, Document, Finding, Names, Subject};
+
+/// A line for each document.
+pub fn report(documents: &[Document], names: &Names) -> String {
+    let mut bytes = Vec::new();
+    for document in documents {
+        let report = Builder { sources: document.sources, names }.report(document);
+        let mut serializer = serde_json::Serializer::with_formatter(&mut bytes, KeepEncoded);
+        report.serialize(&mut serializer).expect("every key is a string");
+        bytes.push(b'\n');
+    }
+    bytes.pop();
+    String::from_utf8(bytes).expect("JSON is text")
+}
+
+#[derive(Default, Serialize)]
+struct Report<'a> {
+    format_version: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    var_file: Option<&'a str>,
+    valid: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    conditions: Option<Vec<ConditionEntry<'a>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    runs: Option<Vec<RunEntry<'a>>>,
+    diagnostics: Vec<DiagnosticEntry<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    outputs: Option<BTreeMap<&'a str, OutputEntry>>,
+}
+
+#[derive(Serialize)]
+struct ConditionEntry<'a> {
+    kind: &'static str,
+    address: &'a str,
+    status: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    message: Option<&'a str>,
+    range: Range,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    waiting_for: &'a [String],
+    #[serde(flatten)]
+    witnesses: Option<Witnesses<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    hints: Vec<DiagnosticEntry<'a>>,
+}
+
+#[derive(Serialize)]
+struct RunEntry<'a> {
+    file: &'a str,
+    name: &'a str,
+    status: &'static str,
+    range: Range,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    waiting_for: &'a [String],
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    diagnostics: Vec<DiagnosticEntry<'a>>,
+}
+
+#[derive(Serialize)]
+struct DiagnosticEntry<'a> {
+    severity: &'static str,
+    summary: String,
+    detail: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rule: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    address: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    range: Option<Range>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    labels: Vec<LabelEntry>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hint: Option<String>,
+    #[serde(flatten)]
+    witnesses: Option<Witnesses<'a>>,
+}
+
+#[derive(Serialize)]
+struct LabelEntry {
+    text: String,
+    range: Range,
+}
+
+#[derive(Serialize)]
+struct Witnesses<'a> {
+    witness_count: usize,
+    witnesses: Vec<WitnessEntry<'a>>,
+}
+
+#[derive(Serialize)]
+struct WitnessEntry<'a> {
+    path: &'a str,
+    clause: &'a str,
+    values: BTreeMap<&'a str, &'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    range: Option<Range>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    notes: &'a [String],
+}
+
+#[derive(Serialize)]
+struct OutputEntry {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    value: Option<Encoded>,
+    known: bool,
+    sensitive: bool,
+}
+
+#[derive(Serialize)]
+struct Range {
+    filename: String,
+    #[serde(with = "Point")]
+    start: Position,
+    #[serde(with = "Point")]
+    end: Position,
+}
+
+#[derive(Serialize)]
+#[serde(remote = "Position")]
+struct Point {
+    line: usize,
+    column: usize,
+}
+
+/// A value that is already JSON. serde would round Terraform's numbers, so it passes through as bytes.
+struct Encoded(String);
+
+impl Serialize for Encoded {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(self.0.as_bytes())
+    }
+}
+
+/// Compact JSON, in which the bytes of an [`Encoded`] are written as they are.
+struct KeepEncoded;
+
+impl serde_json::ser::Formatter for KeepEncoded {
+    fn write_byte_array<W: ?Sized + io::Write>(&mut self, writer: &mut W, json: &[u8]) -> io::Result<()> {
+        writer.write_all(json)
+    }
+}
+
+struct Builder<'a> {
+    sources: &'a Sources,
+    names: &'a Names,
+}
+
+impl Builder<'_> {
+    fn report<'a>(&self, document: &'a Document) -> Report<'a> {
+        let mut report = Report {
+            format_version: "1",
+            var_file: document.var_file,
+            valid: document.verdict == Verdict::Valid,
+            diagnostics: document.findings.iter().map(|finding| self.diagnostic(finding)).collect(),
+            ..Report::default()
+        };
+        match document.subject {
+            Subject::Check { conditions, outputs } => {
+                report.conditions = Some(conditions.iter().map(|condition| self.condition(condition)).collect());
+                report.outputs = Some(outputs.iter().map(output).collect());
+            }
+            Subject::Test => report.runs = Some(document.cases.iter().map(|case| self.run(case)).collect()),
+            Subject::Lint => {}
+        }
+        report
+    }
+
+    fn condition<'a>(&self, condition: &'a Condition) -> ConditionEntry<'a> {
+        let failed = condition.status == Status::Fail;
+        ConditionEntry {
+            kind: condition.kind.name(),
+            address: &condition.address,
+            status: condition.status.name(),
+            message: condition.message.as_deref(),
+            range: self.range(condition.span),
+            waiting_for: &condition.waiting_for,
+            witnesses: failed.then(|| self.witnesses(condition.witness_count, &condition.witnesses)),
+            hints: condition.hints.iter().map(|hint| self.diagnostic(&hint.into())).collect(),
+        }
+    }
+
+    fn run<'a>(&self, case: &'a Case) -> RunEntry<'a> {
+        RunEntry {
+            file: case.group,
+            name: case.name,
+            status: if case.status == Status::Unknown { "undecided" } else { case.status.name() },
+            range: self.range(case.span),
+            waiting_for: case.waiting_for,
+            diagnostics: case.findings.iter().map(|finding| self.diagnostic(finding)).collect(),
+        }
+    }
+
+    fn diagnostic<'a>(&self, finding: &Finding<'a>) -> DiagnosticEntry<'a> {
+        let diagnostic = &finding.diagnostic;
+        let labels = diagnostic.labels.iter();
+        DiagnosticEntry {
+            severity: match diagnostic.severity {
+                Severity::Error => "error",
+                Severity::Warning => "warning",
+                Severity::Note => "note",
+            },
+            summary: diagnostic.summary.to_string(),
+            detail: diagnostic.detail.clone(),
+            rule: finding.rule,
+            address: finding.address,
+            range: diagnostic.span.map(|span| self.range(span)),
+            labels: labels
+                .map(|label| LabelEntry { text: label.text.clone(), range: self.range(label.span) })
+                .collect(),
+            hint: diagnostic.hint.clone(),
+            witnesses: (finding.witness_count > 0).then(|| self.witnesses(finding.witness_count, finding.witnesses)),
+        }
+    }
+
+    fn witnesses<'a>(&self, witness_count: usize, witnesses: &'a [Witness]) -> Witnesses<'a> {
+        let entry = |witness: &'a Witness| WitnessEntry {
+            path: &witness.path,
+            clause: &witness.clause,
+            values: witness.values.iter().map(|(part, value)| (part.as_str(), value.as_str())).collect(),
+            range: witness.span.map(|span| self.range(span)),
+            notes: &witness.notes,
+        };
+        Witnesses { witness_count, witnesses: witnesses.iter().map(entry).collect() }
+    }
+
+    fn range(&self, span: Span) -> Range {
+        let source = self.sources.get(span.file);
+        let filename = self.names.file(self.sources, span);
+        Range { filename, start: source.position(span.start), end: source.position(span.end) }
+    }
+}
+
+fn output(Output { name, value }: &Output) -> (&str, OutputEntry) {
+    let (known, sensitive) = (value.is_wholly_known(), !value.deep_marks().is_empty());
+    let encoded = (known && !sensitive).then(|| hclvm_vm::json::write(value).ok()).flatten();
+    (name, OutputEntry { value: encoded.map(Encoded), known, sensitive })
+}

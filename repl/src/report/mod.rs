@@ -1,0 +1,202 @@
+//! One model of a verdict, and its five formats.
+//!
+//! A [`Document`] holds [`Case`]s, which pass or fail (conditions, test runs), and [`Finding`]s,
+//! which say what is wrong and where (failures, diagnostics, lints). A command builds documents,
+//! and [`write`] does the rest.
+
+mod conditions;
+mod excerpt;
+mod github;
+pub mod human;
+mod json;
+mod junit;
+mod names;
+mod sarif;
+mod snippet;
+mod summary;
+
+use std::borrow::Cow;
+
+use hclvm_compiler::report::{Condition, Output, Status, Verdict, Witness};
+use hclvm_vm::diagnostic::{Diagnostic, Severity};
+use hclvm_vm::source::{Sources, Span};
+pub use names::Names;
+pub use summary::counted;
+
+use crate::args::Format;
+use crate::output::Stream;
+
+/// The result of one run, ready for any format.
+pub struct Document<'a> {
+    /// The command that made it.
+    pub subject: Subject<'a>,
+    /// Under `--each`, the file that was checked.
+    pub var_file: Option<&'a str>,
+    /// The files that spans point into.
+    pub sources: &'a Sources,
+    /// How the run ended.
+    pub verdict: Verdict,
+    /// Whether undecided cases and warnings counted against the verdict.
+    pub strict: bool,
+    /// What passed, failed or stayed undecided.
+    pub cases: Vec<Case<'a>>,
+    /// What is wrong, apart from the failures of cases.
+    pub findings: Vec<Finding<'a>>,
+}
+
+/// What a document is about, with whatever only its JSON form shows.
+#[derive(Clone, Copy)]
+pub enum Subject<'a> {
+    /// `hclvm check`: each case is a condition.
+    Check {
+        /// The conditions that the cases were made from.
+        conditions: &'a [Condition],
+        /// The root module's outputs.
+        outputs: &'a [Output],
+    },
+    /// `hclvm test`: each case is a run, and its group is its file.
+    Test,
+    /// `hclvm lint`: there are only findings.
+    Lint,
+}
+
+impl Subject<'_> {
+    fn command(self) -> &'static str {
+        match self {
+            Self::Check { .. } => "check",
+            Self::Test => "test",
+            Self::Lint => "lint",
+        }
+    }
+
+    /// What one case is called.
+    fn noun(self) -> &'static str {
+        if matches!(self, Self::Test) { "run" } else { "condition" }
+    }
+}
+
+/// Something that passes or fails.
+pub struct Case<'a> {
+    /// A condition's kind, or a run's file.
+    pub group: &'a str,
+    /// A condition's address, or a run's name.
+    pub name: &'a str,
+    /// The outcome.
+    pub status: Status,
+    /// Where it is written. The instances of one block share this.
+    pub span: Span,
+    /// If it is undecided, the addresses that would decide it.
+    pub waiting_for: &'a [String],
+    /// Why it failed or raised.
+    pub findings: Vec<Finding<'a>>,
+}
+
+/// One thing that is wrong.
+#[derive(Clone)]
+pub struct Finding<'a> {
+    /// Its title, explanation and places.
+    pub diagnostic: Cow<'a, Diagnostic>,
+    /// A lint rule, or the kind of a failed condition.
+    pub rule: Option<&'a str>,
+    /// The object at fault, shown after the title.
+    pub address: Option<&'a str>,
+    /// What is said at the diagnostic's own span.
+    pub caption: &'a str,
+    /// How many elements are at fault.
+    pub witness_count: usize,
+    /// The first of them.
+    pub witnesses: &'a [Witness],
+    /// Lint findings that may explain this one.
+    pub hints: &'a [Diagnostic],
+}
+
+impl<'a> From<Cow<'a, Diagnostic>> for Finding<'a> {
+    fn from(diagnostic: Cow<'a, Diagnostic>) -> Self {
+        Self { diagnostic, rule: None, address: None, caption: "here", witness_count: 0, witnesses: &[], hints: &[] }
+    }
+}
+
+impl<'a> From<&'a Diagnostic> for Finding<'a> {
+    fn from(diagnostic: &'a Diagnostic) -> Self {
+        Cow::Borrowed(diagnostic).into()
+    }
+}
+
+impl Finding<'_> {
+    fn severity(&self) -> Severity {
+        self.diagnostic.severity
+    }
+
+    fn is_lint(&self) -> bool {
+        self.rule.is_some() && self.address.is_none()
+    }
+
+    /// The diagnostic's summary, and the address if there is one.
+    fn title(&self) -> String {
+        match self.address {
+            Some(address) => format!("{}: {address}", self.diagnostic.summary),
+            None => self.diagnostic.summary.to_string(),
+        }
+    }
+
+    /// The places involved besides the diagnostic's own, each with its name.
+    fn related(&self) -> impl Iterator<Item = (Span, &str)> {
+        let elements = self.witnesses.iter().filter_map(|witness| Some((witness.span?, witness.path.as_str())));
+        elements.chain(self.diagnostic.labels.iter().map(|label| (label.span, label.text.as_str())))
+    }
+
+    /// Where a code review shows the finding. A failed condition is shown on the input that broke it,
+    /// since that is the line which a change most often touches.
+    fn review_span(&self, sources: &Sources, names: &Names) -> Option<Span> {
+        let related = || self.related().map(|(span, _)| span);
+        let inputs = related().filter(|_| self.address.is_some());
+        inputs.chain(self.diagnostic.span).chain(related()).find(|&span| names.path(sources, span).is_some())
+    }
+}
+
+impl<'a> Document<'a> {
+    /// Every finding, those of the cases first.
+    pub fn all_findings(&self) -> impl Iterator<Item = &Finding<'a>> {
+        self.cases.iter().flat_map(|case| &case.findings).chain(&self.findings)
+    }
+
+    /// The findings for a code review, worst first. Undecided cases are among them when they block.
+    fn annotations(&self) -> Vec<Finding<'a>> {
+        let blocking = self.cases.iter().filter(|case| self.strict && case.status == Status::Unknown);
+        let mut findings: Vec<_> = self.all_findings().cloned().chain(blocking.map(Case::undecided)).collect();
+        findings.sort_by_key(Finding::severity);
+        findings
+    }
+
+    /// A finding's title, with the var file that it is about.
+    fn title_of(&self, finding: &Finding) -> String {
+        self.var_file.map_or_else(|| finding.title(), |file| format!("{} ({file})", finding.title()))
+    }
+
+    fn count(&self, status: Status) -> usize {
+        self.cases.iter().filter(|case| case.status == status).count()
+    }
+}
+
+impl<'a> Case<'a> {
+    fn undecided(&self) -> Finding<'a> {
+        let detail = format!("It waits for {}.", human::list(self.waiting_for));
+        let diagnostic = Diagnostic::error("Undecided offline", detail).at(self.span);
+        Finding { rule: Some("undecided"), address: Some(self.name), ..Cow::<Diagnostic>::Owned(diagnostic).into() }
+    }
+}
+
+/// Writes the documents of one command, and gives the worst of their verdicts.
+pub fn write(out: &mut Stream, format: Format, documents: &[Document], names: &Names) -> Verdict {
+    match format {
+        Format::Human => out.show(&human::report(out.text(), documents, names)),
+        Format::Json => out.json(&json::report(documents, names)),
+        Format::Sarif => out.json(&sarif::report(documents, names)),
+        Format::Junit => out.xml(&junit::report(documents, names)),
+        Format::Github => {
+            out.verbatim(&github::annotations(documents, names));
+            out.show(&summary::closing(out.text(), documents));
+        }
+    }
+    documents.iter().map(|document| document.verdict).max().unwrap_or(Verdict::Valid)
+}

@@ -1,0 +1,96 @@
+//! SARIF 2.1.0, as GitHub code scanning reads it.
+
+use std::collections::BTreeMap;
+
+use hclvm_vm::diagnostic::Severity;
+use hclvm_vm::source::{Sources, Span};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::{Document, Finding, Names, human};
+
+const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
+const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+
+/// One log with one run, whatever the number of documents.
+pub fn report(documents: &[Document], names: &Names) -> String {
+    let names = names.in_repository();
+    let (mut rules, mut results, mut notifications) = (BTreeMap::new(), Vec::new(), Vec::new());
+    for document in documents {
+        for finding in document.annotations() {
+            let text =
+                format!("{}\n{}", document.title_of(&finding), human::message(document.sources, &finding, &names));
+            let mut entry = json!({ "level": level(finding.severity()), "message": message(text.trim_end()) });
+            // Code scanning rejects a whole log if one result has no file.
+            let Some(span) = finding.review_span(document.sources, &names) else {
+                notifications.push(entry);
+                continue;
+            };
+            let id = rule_id(&finding);
+            entry["ruleId"] = id.as_str().into();
+            entry["locations"] = json!([location(document.sources, span, &names)]);
+            entry["relatedLocations"] = related(document.sources, &finding, span, &names).into();
+            results.push(entry);
+            let summary = json!({ "text": finding.diagnostic.summary });
+            rules.entry(id).or_insert_with_key(|id| json!({ "id": id, "shortDescription": summary }));
+        }
+    }
+    let rules: Vec<_> = rules.into_values().collect();
+    let ran = !notifications.iter().any(|notification| notification["level"] == "error");
+    let log = json!({
+        "$schema": SCHEMA,
+        "version": "2.1.0",
+        "runs": [{
+            "tool": { "driver": { "name": "hclvm", "semanticVersion": env!("CARGO_PKG_VERSION"), "rules": rules } },
+            "invocations": [{ "executionSuccessful": ran, "toolExecutionNotifications": notifications }],
+            "columnKind": "unicodeCodePoints",
+            "results": results,
+        }],
+    });
+    format!("{log:#}")
+}
+
+fn level(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Note => "note",
+    }
+}
+
+/// In SARIF's plain text, brackets make links and braces make placeholders.
+fn message(text: &str) -> Value {
+    json!({ "text": text.replace("](", "\\](").replace('{', "{{").replace('}', "}}") })
+}
+
+/// The rule, or else the words of the title: `invalid-index`.
+fn rule_id(finding: &Finding) -> String {
+    let from_title = || {
+        // What follows a colon or stands in quotes differs between findings of one kind.
+        let title = finding.diagnostic.summary.split(':').next().unwrap_or_default();
+        let words = title.split('"').step_by(2).flat_map(|part| part.split(|it: char| !it.is_ascii_alphanumeric()));
+        words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-").to_lowercase()
+    };
+    finding.rule.map_or_else(from_title, str::to_owned)
+}
+
+fn related(sources: &Sources, finding: &Finding, shown_at: Span, names: &Names) -> Vec<Value> {
+    let places = finding.diagnostic.span.map(|span| (span, finding.caption)).into_iter().chain(finding.related());
+    let places = places.filter(|&(span, _)| span != shown_at && names.path(sources, span).is_some());
+    let entries = places.enumerate().map(|(id, (span, text))| {
+        let mut entry = location(sources, span, names);
+        entry["id"] = id.into();
+        entry["message"] = message(text);
+        entry
+    });
+    entries.collect()
+}
+
+fn location(sources: &Sources, span: Span, names: &Names) -> Value {
+    let (start, end) = (sources.get(span.file).position(span.start), sources.get(span.file).position(span.end));
+    let uri = utf8_percent_encode(&names.file(sources, span), ESCAPED_IN_PATHS).to_string();
+    json!({ "physicalLocation": {
+        "artifactLocation": { "uri": uri },
+        "region": { "startLine": start.line, "startColumn": start.column, "endLine": end.line, "endColumn": end.column },
+    } })
+}

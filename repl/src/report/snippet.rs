@@ -1,0 +1,92 @@
+//! Draws labelled source with ariadne.
+//!
+//! ariadne is given only an [`Excerpt`], whose lines it numbers from 1. So the frame and the line
+//! numbers are drawn here, and ariadne draws everything to the right of them.
+
+use std::ops::Range;
+
+use ariadne::{Color, Config, LabelAttach, ReportKind};
+use hclvm_vm::source::{Sources, Span};
+
+use super::excerpt::Excerpt;
+use crate::output::inert::escape_controls;
+use crate::output::{Text, Tone};
+
+/// A span to point at, and what to say there.
+pub struct Pointer<'a> {
+    pub span: Span,
+    pub text: &'a str,
+    pub tone: Tone,
+}
+
+/// Draws one frame around the places in every file, in the order of their first mention.
+pub fn draw(out: &mut Text, sources: &Sources, pointers: &[Pointer], name: impl Fn(Span) -> String) {
+    let Some(last_line) = pointers.iter().map(|it| sources.get(it.span.file).position(it.span.end).line).max() else {
+        return;
+    };
+    let width = last_line.to_string().len() + 2;
+    let mut corner = '╭';
+    for (index, first) in pointers.iter().enumerate() {
+        let in_file = |pointer: &&Pointer| pointer.span.file == first.span.file;
+        if pointers[..index].iter().any(|earlier| in_file(&earlier)) {
+            continue;
+        }
+        out.add(Tone::Faint, format_args!("{:width$} {corner}─[ ", "")).plain(name(first.span));
+        out.add(Tone::Faint, " ]").end_line();
+        draw_file(out, sources, &pointers.iter().filter(in_file).collect::<Vec<_>>(), width);
+        corner = '├';
+    }
+    out.add(Tone::Faint, format_args!("{:width$} ╰─", "")).end_line();
+}
+
+fn draw_file(out: &mut Text, sources: &Sources, pointers: &[&Pointer], width: usize) {
+    let excerpt = Excerpt::new(sources, &pointers.iter().map(|pointer| pointer.span).collect::<Vec<_>>());
+    let drawing = drawing(&excerpt, pointers, out.has_color());
+    // Skips ariadne's title, file name and the blank line below it. Its last line has no margin.
+    for (margin, body) in drawing.lines().skip(3).filter_map(|line| line.split_once(['│', '┆'])) {
+        let row = anstream::adapter::strip_str(margin).to_string().trim().parse::<usize>().ok();
+        let is_gap =
+            row.is_none() && anstream::adapter::strip_str(body).to_string().chars().all(|it| " ┆".contains(it));
+        let number = row.and_then(|row| excerpt.rows[row - 1].line).map(|line| line.to_string()).unwrap_or_default();
+        out.add(Tone::Faint, format_args!("{number:>width$} {}", if is_gap { '┆' } else { '│' }));
+        out.drawn(body.trim_end()).end_line();
+    }
+}
+
+fn drawing(excerpt: &Excerpt, pointers: &[&Pointer], color: bool) -> String {
+    // A space after each row gives a span at the end of a line something to point at.
+    let text: String = excerpt.rows.iter().flat_map(|row| [row.text.as_str(), " \n"]).collect();
+    let source = ariadne::Source::from(text);
+    let offset = |(row, column): (usize, usize)| source.line(row).map_or(0, |line| line.offset()) + column;
+
+    let places: Vec<_> = pointers.iter().map(|pointer| excerpt.place(pointer.span)).collect();
+    let mut labels: Vec<(usize, ariadne::Label<Range<usize>>)> = Vec::new();
+    for (pointer, place) in pointers.iter().zip(&places) {
+        let range = offset(place.start)..offset(place.end).max(offset(place.start) + 1);
+        let label = ariadne::Label::new(range).with_message(escape_controls(&pointer.text.replace('\n', " ")));
+        labels.push((place.end.0, label.with_color(ink(pointer.tone))));
+    }
+    // ariadne hides the lines inside a span unless they have a label of their own.
+    for (index, row) in excerpt.rows.iter().enumerate() {
+        if row.line.is_some() && !places.iter().any(|place| place.start.0 == index || place.end.0 == index) {
+            labels.push((index, ariadne::Label::new(offset((index, 0))..offset((index, 0)))));
+        }
+    }
+    // Out of order, they would be drawn as separate files.
+    labels.sort_by_key(|&(last_row, _)| last_row);
+
+    let config = Config::new().with_color(color).with_label_attach(LabelAttach::Start);
+    let report = ariadne::Report::build(ReportKind::Error, 0..0).with_config(config);
+    let report = report.with_labels(labels.into_iter().map(|(_, label)| label)).finish();
+    let mut bytes = Vec::new();
+    report.write(&source, &mut bytes).expect("a vector takes any bytes");
+    String::from_utf8(bytes).expect("ariadne writes text")
+}
+
+fn ink(tone: Tone) -> Color {
+    match tone {
+        Tone::Bad => Color::Red,
+        Tone::Caution => Color::Yellow,
+        _ => Color::Cyan,
+    }
+}

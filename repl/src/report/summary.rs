@@ -1,0 +1,137 @@
+//! The end of a report for people: what is undecided, the counts, and the table of `--each`.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use hclvm_compiler::report::{Status, Verdict};
+use hclvm_vm::diagnostic::Severity;
+
+use super::human::list;
+use super::{Document, Subject};
+use crate::output::{Text, Tone};
+
+/// The most groups of undecided cases that are shown.
+const WAITS: usize = 8;
+
+/// Each status with its word and its tone, in the order of a summary.
+const COLUMNS: [(Status, &str, Tone); 5] = [
+    (Status::Fail, "failed", Tone::Bad),
+    (Status::Error, "raised an error", Tone::Bad),
+    (Status::Pass, "passed", Tone::Good),
+    (Status::Unknown, "undecided", Tone::Caution),
+    (Status::Skipped, "skipped", Tone::Faint),
+];
+
+/// Lists the undecided cases, gathered by what they wait for, so that one missing value is one entry.
+pub fn undecided(out: &mut Text, document: &Document) {
+    let mut waits: BTreeMap<&[String], Vec<&str>> = BTreeMap::new();
+    for case in document.cases.iter().filter(|case| case.status == Status::Unknown) {
+        waits.entry(case.waiting_for).or_default().push(case.name);
+    }
+    if waits.is_empty() {
+        return;
+    }
+    let total = counted(document.count(Status::Unknown), document.subject.noun());
+    out.add(if document.strict { Tone::Bad } else { Tone::Caution }, "Undecided:").plain(' ');
+    out.add(Tone::Strong, format_args!("{total} cannot be decided offline")).end_line();
+
+    let is_variable = |address: &String| address.starts_with("var.");
+    let needs_variables = waits.keys().any(|addresses| addresses.iter().any(is_variable));
+    let needs_data = waits.keys().any(|addresses| !addresses.iter().all(is_variable));
+    let mut waits: Vec<_> = waits.into_iter().collect();
+    waits.sort_by_key(|(_, cases)| Reverse(cases.len()));
+    for (addresses, cases) in waits.iter_mut().take(WAITS) {
+        cases.dedup();
+        out.plain("  ").plain(list(cases)).end_line();
+        out.add(Tone::Faint, "    waiting for ").add(Tone::Info, list(addresses)).end_line();
+    }
+    if let more @ 1.. = waits.iter().skip(WAITS).map(|(_, cases)| cases.len()).sum() {
+        out.plain(format_args!("  … and {} more; --format json lists them all.", grouped(more))).end_line();
+    }
+    let advice = match document.subject {
+        Subject::Check { .. } if needs_data => {
+            "Give these with --data, --state or --plan. --data-template starts a file."
+        }
+        Subject::Check { .. } if needs_variables => "Give these with --var or --var-file.",
+        Subject::Test => "Give these in a mock_provider or an override block.",
+        _ => "These are known only when Terraform runs.",
+    };
+    out.plain("  ").add(Tone::Info, "Hint:").plain(' ').plain(advice).end_line().end_line();
+}
+
+/// Adds the last line, or under `--each` the table of verdicts.
+pub fn closing(mut out: Text, documents: &[Document]) -> Text {
+    match documents {
+        [document] if document.var_file.is_none() => {
+            counts(mark(&mut out, document), document);
+        }
+        _ => table(&mut out, documents),
+    }
+    out
+}
+
+fn table(out: &mut Text, documents: &[Document]) {
+    let name = |document: &Document<'_>| document.var_file.unwrap_or_default().to_owned();
+    let width = documents.iter().map(|document| name(document).chars().count()).max().unwrap_or(0);
+    for document in documents {
+        counts(mark(out, document).plain(format_args!("{:width$}  ", name(document))), document);
+    }
+    out.end_line().plain(counted(documents.len(), "file")).plain(": ");
+    let with = |verdict| documents.iter().filter(|document| document.verdict == verdict).count();
+    let parts = [
+        (with(Verdict::Failed), "failed", Tone::Bad),
+        (with(Verdict::Error), "had errors", Tone::Bad),
+        (with(Verdict::Valid), "valid", Tone::Good),
+    ];
+    tally(out, parts).end_line();
+}
+
+fn mark<'a>(out: &'a mut Text, document: &Document) -> &'a mut Text {
+    let doubtful = document.cases.iter().any(|case| case.status != Status::Pass);
+    match document.verdict {
+        Verdict::Valid if doubtful => out.add(Tone::Caution, "! "),
+        Verdict::Valid => out.add(Tone::Good, "✓ "),
+        Verdict::Failed | Verdict::Error => out.add(Tone::Bad, "✗ "),
+    }
+}
+
+/// `5 conditions: 1 failed, 4 passed; 1 warning`.
+fn counts(out: &mut Text, document: &Document) {
+    let (mut separator, noun) = ("; ", document.subject.noun());
+    let of = |severity| document.findings.iter().filter(|finding| finding.severity() == severity).count();
+    let problems = [(of(Severity::Error), "error", Tone::Bad), (of(Severity::Warning), "warning", Tone::Caution)];
+    if !document.cases.is_empty() {
+        out.plain(counted(document.cases.len(), noun)).plain(": ");
+        tally(out, COLUMNS.map(|(status, word, tone)| (document.count(status), word, tone)));
+    } else if matches!(document.subject, Subject::Lint) {
+        separator = "";
+        out.plain(if problems.iter().all(|&(count, ..)| count == 0) { "No findings" } else { "" });
+    } else if document.verdict == Verdict::Error {
+        out.plain(format_args!("No {noun} was evaluated"));
+    } else {
+        out.plain(format_args!("No {noun}s found"));
+    }
+    for (count, noun, tone) in problems.into_iter().filter(|&(count, ..)| count > 0) {
+        out.plain(separator).add(tone, counted(count, noun));
+        separator = ", ";
+    }
+    out.end_line();
+}
+
+/// `1 failed, 4 passed`, without the zeros.
+fn tally<'a, const N: usize>(out: &'a mut Text, parts: [(usize, &str, Tone); N]) -> &'a mut Text {
+    for (index, (count, word, tone)) in parts.into_iter().filter(|&(count, ..)| count > 0).enumerate() {
+        out.plain(if index > 0 { ", " } else { "" }).add(tone, format_args!("{} {word}", grouped(count)));
+    }
+    out
+}
+
+/// `1 file`, `5,000 files`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+}
+
+/// `1,000,000`.
+pub fn grouped(count: usize) -> String {
+    if count < 1000 { count.to_string() } else { format!("{},{:03}", grouped(count / 1000), count % 1000) }
+}
