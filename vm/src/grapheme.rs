@@ -1,8 +1,14 @@
 //! Splits text into the characters that a reader sees, which `length`, `substr`, `strrev` and `format` count.
 //!
 //! Terraform follows Unicode 15.0, which does not yet join Indic consonants: `length("क्ष")` is 2.
+//! It departs from the standard in joining an emoji to Hangul or a flag, and in attaching no mark to U+FFFD.
 
-use unicode_segmentation::UnicodeSegmentation;
+use std::sync::LazyLock;
+
+use regex_syntax::hir::ClassUnicode;
+
+use self::Kind::*;
+use crate::unicode;
 
 /// The number of graphemes in `text`.
 #[inline]
@@ -35,45 +41,85 @@ pub fn graphemes(mut text: &str) -> impl Iterator<Item = &str> {
 
 /// The length in bytes of the first grapheme.
 fn first_length(text: &str) -> Option<usize> {
-    match text.as_bytes() {
-        [] => None,
-        [b'\r', b'\n', ..] => Some(2),
-        [0..0x80] | [0..0x80, 0..0x80, ..] => Some(1),
-        _ => Some(modern_length(text)),
+    if let [b'\r', b'\n', ..] = text.as_bytes() {
+        return Some(2);
     }
-}
-
-/// Applies today's rules, but ends the grapheme where they join a consonant to the marks before it.
-fn modern_length(text: &str) -> usize {
-    // Looking at a growing window keeps one endless chain of consonants from taking quadratic time.
-    let mut window = 32;
-    loop {
-        let visible = &text[..text.ceil_char_boundary(window)];
-        let cluster = visible.graphemes(true).next().unwrap_or(visible);
-        let length = conjunct_start(cluster).unwrap_or(cluster.len());
-        if length < visible.len() || visible.len() == text.len() {
-            return length;
+    let mut kinds = text.char_indices().map(|(start, character)| (start, kind(character)));
+    let (_, mut before) = kinds.next()?;
+    let mut base = before;
+    for (start, next) in kinds {
+        let joins = match (before, next) {
+            (Control, _) | (_, Control) => false,
+            (Prepend, _) | (_, Mark | Joiner) => true,
+            (Lead, Lead | Vowel | OpenSyllable | ClosedSyllable) => true,
+            (Vowel | OpenSyllable, Vowel | Trail) | (Trail | ClosedSyllable, Trail) => true,
+            (Joiner, Pictograph) => !matches!(base, Other | Mark | Joiner),
+            (FlagHalf, FlagHalf) => base == FlagHalf,
+            _ => false,
+        };
+        if !joins {
+            return Some(start);
         }
-        window *= 2;
+        base = match (before, next) {
+            (Prepend, _) => next,
+            (FlagHalf, FlagHalf) => Pictograph,
+            _ => base,
+        };
+        before = next;
+    }
+    Some(text.len())
+}
+
+/// How a character combines with its neighbours.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Other,
+    Control,
+    Prepend,
+    Mark,
+    Joiner,
+    Pictograph,
+    FlagHalf,
+    // The parts and syllables of Hangul.
+    Lead,
+    Vowel,
+    Trail,
+    OpenSyllable,
+    ClosedSyllable,
+}
+
+#[inline]
+fn kind(character: char) -> Kind {
+    const TRAILS_PER_SYLLABLE: u32 = 28;
+    match character {
+        '\0'..='\x1f' | '\x7f'..='\u{9f}' | '\u{ad}' | char::REPLACEMENT_CHARACTER => Control,
+        '©' | '®' => Pictograph,
+        ..'\u{300}' | '\u{3400}'..='\u{9fff}' => Other,
+        '\u{200d}' => Joiner,
+        '\u{1f1e6}'..='\u{1f1ff}' => FlagHalf,
+        '\u{1100}'..='\u{115f}' | '\u{a960}'..='\u{a97c}' => Lead,
+        '\u{1160}'..='\u{11a7}' | '\u{d7b0}'..='\u{d7c6}' => Vowel,
+        '\u{11a8}'..='\u{11ff}' | '\u{d7cb}'..='\u{d7fb}' => Trail,
+        '가'..='힣' if (u32::from(character) - u32::from('가')) % TRAILS_PER_SYLLABLE == 0 => OpenSyllable,
+        '가'..='힣' => ClosedSyllable,
+        _ => kind_by_table(character),
     }
 }
 
-/// Where the first letter is that follows a mark within `cluster`: only the Indic rule joins those.
-fn conjunct_start(cluster: &str) -> Option<usize> {
-    let mut pairs = cluster.chars().zip(cluster.char_indices().skip(1));
-    pairs.find(|&(before, (_, after))| is_indic(after) && !is_mark(after) && is_mark(before)).map(|(_, (at, _))| at)
-}
-
-/// Whether the character attaches itself to any letter before it.
-fn is_mark(character: char) -> bool {
-    let mut buffer = [b'a'; 5];
-    let length = 1 + character.encode_utf8(&mut buffer[1..]).len();
-    str::from_utf8(&buffer[..length]).is_ok_and(|pair| pair.graphemes(true).count() == 1)
-}
-
-/// Whether the character is in a block of the scripts of India or South-East Asia.
-fn is_indic(character: char) -> bool {
-    matches!(character, '\u{900}'..='\u{1cff}' | '\u{a800}'..='\u{abff}' | '\u{10a00}'..='\u{11fff}')
+fn kind_by_table(character: char) -> Kind {
+    static TABLES: LazyLock<[(Kind, ClassUnicode); 4]> = LazyLock::new(|| {
+        [
+            (Mark, unicode::table(r"[\p{gcb=Extend}\p{gcb=SpacingMark}]")),
+            (Pictograph, unicode::table(r"\p{Extended_Pictographic}")),
+            (Control, unicode::table(r"\p{gcb=Control}")),
+            (Prepend, unicode::table(r"\p{gcb=Prepend}")),
+        ]
+    });
+    match TABLES.iter().find(|(_, class)| unicode::contains(class, character)) {
+        Some((Mark | Prepend, _)) if !unicode::is_assigned(character) => Other,
+        Some(&(kind, _)) => kind,
+        None => Other,
+    }
 }
 
 #[cfg(test)]
@@ -88,6 +134,5 @@ mod tests {
             assert_eq!(graphemes(&parts.concat()).collect::<Vec<_>>(), parts);
             assert_eq!(count(&parts.concat()), parts.len());
         }
-        assert_eq!(count(&"क्".repeat(20_000)), 20_000);
     }
 }

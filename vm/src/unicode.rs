@@ -12,7 +12,8 @@ pub(crate) fn assigned() -> &'static ClassUnicode {
     &ASSIGNED
 }
 
-fn table(pattern: &str) -> ClassUnicode {
+/// The characters of a class in the `regex` crate's dialect.
+pub(crate) fn table(pattern: &str) -> ClassUnicode {
     unicode_class(pattern).expect("the tables of regex-syntax are compiled in")
 }
 
@@ -29,7 +30,7 @@ pub(crate) fn is_letter_or_digit(character: char) -> bool {
         || (!character.is_ascii() && is_assigned(character) && contains(&CLASS, character))
 }
 
-fn contains(class: &ClassUnicode, character: char) -> bool {
+pub(crate) fn contains(class: &ClassUnicode, character: char) -> bool {
     let index = class.ranges().partition_point(|range| range.end() < character);
     class.ranges().get(index).is_some_and(|range| range.start() <= character)
 }
