@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use regex_syntax::hir::ClassUnicode;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::regex::unicode_class;
 
@@ -33,6 +34,19 @@ pub(crate) fn is_letter_or_digit(character: char) -> bool {
 pub(crate) fn contains(class: &ClassUnicode, character: char) -> bool {
     let index = class.ranges().partition_point(|range| range.end() < character);
     class.ranges().get(index).is_some_and(|range| range.start() <= character)
+}
+
+/// The text in normal form C. Characters newer than Unicode 15.0 stay as and where they are.
+pub(crate) fn compose(text: &str) -> String {
+    let mut composed = String::with_capacity(text.len());
+    let mut start = 0;
+    for (at, newer) in text.match_indices(|character| !is_assigned(character)) {
+        composed.extend(text[start..at].nfc());
+        composed.push_str(newer);
+        start = at + newer.len();
+    }
+    composed.extend(text[start..].nfc());
+    composed
 }
 
 /// The one character of a case mapping, if it has just one and Unicode 15.0 has both.

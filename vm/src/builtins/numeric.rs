@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use super::{Builtin, Call, CallError, Param, Ty};
+use crate::limits::Halt;
 use crate::number::{Number, elementary};
 use crate::types::Type;
 use crate::value::Value;
@@ -91,6 +92,9 @@ fn parse_int(call: &Call) -> Result<Value, CallError> {
     let Some(base @ 2..=62) = call.number(1).to_i64() else {
         return Err(CallError::argument(1, "the base must be a whole number from 2 to 62"));
     };
+    if text.len() > 1_000_000 && text[1..].iter().all(u8::is_ascii_alphanumeric) {
+        return Err(Halt::Fixed("parseint reads at most 1,000,000 digits.").into());
+    }
     let number = Number::parse_integer(text, base as u8);
     Ok(number.ok_or(CallError::argument(0, "it is not a whole number in that base"))?.into())
 }

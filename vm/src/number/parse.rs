@@ -81,11 +81,11 @@ fn parse_long(negative: bool, text: &[u8]) -> Option<Number> {
         [b'p' | b'P', text @ ..] => (exponent(text)?, 0),
         _ => return None,
     };
-    let mantissa = from_digits(&[whole, fraction].concat(), 10, &|byte| byte - b'0');
+    let (mantissa, dropped) = significant_digits(&[whole, fraction].concat());
     if mantissa.is_zero() {
         return Some(Number::from_float(Float::new(negative, mantissa, 0, LITERAL_PRECISION.into())));
     }
-    let places = fraction.len() as i64;
+    let places = fraction.len() as i64 - dropped as i64;
     let twos = twos.checked_sub(places)?;
     i32::try_from(order(&mantissa, 0).checked_add(twos)?).ok()?;
     scale(negative, mantissa, twos, fives - places).map(Number::from_float)
@@ -98,6 +98,14 @@ fn scale(negative: bool, mantissa: UBig, twos: i64, fives: i64) -> Option<Float>
     let exact = Float { negative, precision, magnitude: Magnitude::Finite(mantissa >> zeros, twos + zeros as i64) };
     let power = Float::power_of_five(fives.unsigned_abs(), precision + 64);
     if fives < 0 { exact.divide(&power, precision).ok() } else { exact.multiply(&power, precision).ok() }
+}
+
+/// The value of decimal digits, and how many were dropped from the end of a run too long to affect the rounding.
+fn significant_digits(digits: &[u8]) -> (UBig, usize) {
+    const MOST: usize = 10_000;
+    let zeros = digits.iter().take_while(|&&digit| digit == b'0').count();
+    let (kept, dropped) = digits[zeros..].split_at(MOST.min(digits.len() - zeros));
+    (from_digits(kept, 10, &|byte| byte - b'0'), dropped.len())
 }
 
 fn split_digits(text: &[u8]) -> (&[u8], &[u8]) {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 
 use arcstr::ArcStr;
-use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
+use unicode_normalization::{IsNormalized, is_nfc_quick};
 
 use super::{Repr, Value};
 
@@ -109,6 +109,6 @@ impl From<String> for Value {
 pub(super) fn normalized(text: &str) -> Cow<'_, str> {
     match is_nfc_quick(text.chars()) {
         IsNormalized::Yes => Cow::Borrowed(text),
-        IsNormalized::Maybe | IsNormalized::No => Cow::Owned(text.nfc().collect()),
+        IsNormalized::Maybe | IsNormalized::No => Cow::Owned(crate::unicode::compose(text)),
     }
 }

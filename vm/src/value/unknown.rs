@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use arcstr::ArcStr;
-use unicode_normalization::UnicodeNormalization;
 
 use super::{Repr, Value, View};
 use crate::number::Number;
@@ -168,7 +167,7 @@ impl Unknown {
 
     /// Promises that the string starts with `prefix`, less any end that later text could combine with.
     pub fn starting_with(self, prefix: &str) -> Self {
-        let prefix: String = prefix.nfc().collect();
+        let prefix = crate::unicode::compose(prefix);
         let last = crate::grapheme::graphemes(&prefix).last().unwrap_or_default();
         let is_delimiter = last.len() == 1 && "-_:;/\\,.(){}[]|?!~ \t@#$%^&*+\"'".contains(last);
         self.starting_exactly_with(if is_delimiter { &prefix } else { &prefix[..prefix.len() - last.len()] })

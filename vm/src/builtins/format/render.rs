@@ -4,12 +4,13 @@ use std::fmt::Write;
 use std::iter::repeat_n;
 
 use super::verb::Verb;
-use crate::builtins::{self, CallError};
+use crate::builtins::CallError;
 use crate::context::Context;
-use crate::grapheme;
+use crate::limits::Halt;
 use crate::number::{Notation, Number};
 use crate::types::{Type, convert};
 use crate::value::{Value, View};
+use crate::{grapheme, json};
 
 const DEFAULT_PLACES: usize = 6;
 
@@ -32,9 +33,9 @@ pub(super) fn append(out: &mut String, verb: &Verb, value: &Value, context: &Con
             out.push_str(number.sign());
             number.write_magnitude(out, Notation::General(None));
         }
-        (b'v', _) => append_json(out, &value, context)?,
+        (b'v', _) => append_json(out, verb, &value, context)?,
         (b's', View::String(text)) => out.push_str(shortened(text, verb)),
-        (_, View::String(text)) => append_json(out, &Value::normalized_string(shortened(text, verb)), context)?,
+        (_, View::String(text)) => append_json(out, verb, &Value::normalized_string(shortened(text, verb)), context)?,
         // `%t` takes no notice of a width.
         (_, View::Bool(flag)) => {
             out.push_str(if flag { "true" } else { "false" });
@@ -67,10 +68,12 @@ fn shortened<'a>(text: &'a str, verb: &Verb) -> &'a str {
     verb.precision.filter(|&count| count > 0).map_or(text, |count| grapheme::first(text, count))
 }
 
-fn append_json(out: &mut String, value: &Value, context: &Context) -> Result<(), CallError> {
-    let encode = builtins::find("jsonencode").expect("jsonencode is built in");
-    let json = encode.call(&[value], context)?;
-    out.push_str(json.as_str().expect("a known value has a known encoding"));
+fn append_json(out: &mut String, verb: &Verb, value: &Value, context: &Context) -> Result<(), CallError> {
+    let most = context.limits.string_bytes;
+    out.push_str(&json::write_within(value, most).map_err(|error| match error {
+        json::WriteError::TooLong => Halt::StringBytes(most).into(),
+        _ => verb.error(format_args!("cannot write JSON: {error}")),
+    })?);
     Ok(())
 }
 
