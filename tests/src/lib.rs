@@ -1,1 +1,3 @@
 //! Support code for the tests.
+#[cfg(test)]
+mod command;
