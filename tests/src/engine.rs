@@ -1,0 +1,275 @@
+//! The embedding API, and what no Terraform run can confirm: providers with no schema, and modules that are absent.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use hclvm_compiler::config::Item;
+use hclvm_compiler::inputs::InputsBuilder;
+use hclvm_compiler::report::{Report, Status, Verdict};
+use hclvm_compiler::run::{Definition, Inputs, Phase, Site};
+use hclvm_compiler::{Program, Run};
+use hclvm_vm::host::Sealed;
+
+/// Compiles files, in which `;` stands for a newline.
+fn load(files: &[(&str, &str)]) -> Arc<Program> {
+    let files: BTreeMap<_, _> = files.iter().map(|(name, text)| (name.to_string(), text.replace(';', "\n"))).collect();
+    Program::load(&files)
+}
+
+fn start(program: &Arc<Program>, data: &str) -> Run {
+    let mut inputs = InputsBuilder::new(program);
+    inputs.data_text("data.json", data.to_owned());
+    Run::new(program.clone(), Inputs { allow_unset: true, ..inputs.build() }, Arc::new(Sealed))
+}
+
+fn run(main: &str) -> Run {
+    start(&load(&[("main.tf", main)]), "{}")
+}
+
+/// The value on one line, or the titles of the errors.
+fn answer(run: &mut Run, site: &Site, text: &str) -> String {
+    let evaluation = run.eval(site, text, &[]);
+    let titles = || evaluation.diagnostics.iter().map(|error| &*error.summary).collect::<Vec<_>>().join(", ");
+    evaluation.text().map_or_else(titles, |text| text.split_whitespace().collect::<Vec<_>>().join(" "))
+}
+
+#[track_caller]
+fn assert_answers(run: &mut Run, cases: &[(&str, &str)]) {
+    for (text, expected) in cases {
+        assert_eq!(answer(run, &Site::root(), text), *expected, "{text}");
+    }
+}
+
+fn titles(report: &Report) -> Vec<&str> {
+    report.diagnostics.iter().map(|diagnostic| &*diagnostic.summary).collect()
+}
+
+fn statuses(report: &Report) -> Vec<(&str, Status)> {
+    report.conditions.iter().map(|condition| (condition.address.as_str(), condition.status)).collect()
+}
+
+const UNKNOWN: &str = "(known after apply)";
+
+const SERVER: &str = r#"
+variable "token" {; default = "t"; ephemeral = true; }
+resource "cloud_server" "a" {
+  count    = 2
+  size     = "s${count.index}"
+  zone     = null
+  tags     = { team = "x" }
+  groups   = ["b", "a"]
+  token_wo = var.token
+  disk { gb = 10 }
+  dynamic "disk" {; for_each = { z = 30, y = 20 }; content {; gb = disk.value; name = disk.key; }; }
+  dynamic "rule" {
+    for_each = [[1, 2]]
+    iterator = outer
+    content {; dynamic "port" {; for_each = outer.value; content { n = port.value + outer.key }; }; }
+  }
+  dynamic "log" {; for_each = []; content {}; }
+}
+"#;
+
+#[test]
+fn what_is_configured_is_known_and_the_rest_is_not() {
+    let cases = [
+        ("cloud_server.a[*].size", r#"[ "s0", "s1", ]"#),
+        ("cloud_server.a[0].id", UNKNOWN),
+        ("cloud_server.a[0].zone", UNKNOWN),
+        ("cloud_server.a[0].token_wo", UNKNOWN),
+        ("cloud_server.a[0].log", UNKNOWN),
+        ("cloud_server.a[0].disk[*].gb", "[ 10, 20, 30, ]"),
+        ("cloud_server.a[0].disk[2].name", r#""z""#),
+        ("cloud_server.a[0].disk[0].name", UNKNOWN),
+        ("cloud_server.a[0].rule[0].port[*].n", "[ 1, 2, ]"),
+        ("keys(cloud_server.a[0].tags)", r#"[ "team", ]"#),
+        ("length(cloud_server.a[0])", UNKNOWN),
+        ("try(cloud_server.a[1].size, 0)", r#""s1""#),
+    ];
+    assert_answers(&mut run(SERVER), &cases);
+}
+
+#[test]
+fn an_error_that_rests_on_a_guess_is_unknown() {
+    let cases = [
+        ("cloud_server.a[0].rule.port", UNKNOWN),
+        ("cloud_server.a[0].tags.added_by_provider", UNKNOWN),
+        ("cloud_server.a[2].size", "Invalid index"),
+        ("cloud_server.a[0].size.first", "Unsupported attribute"),
+        ("[cloud_server.a[0].tags, {}.a]", "Unsupported attribute"),
+    ];
+    assert_answers(&mut run(SERVER), &cases);
+}
+
+#[test]
+fn a_providers_list_may_be_a_set() {
+    let main = format!(
+        r#"{SERVER}
+        data "cloud_zones" "all" {{}}
+        resource "cloud_group" "g" {{ for_each = cloud_server.a[0].groups }}
+        resource "cloud_subnet" "s" {{ for_each = data.cloud_zones.all.names }}"#
+    );
+    let mut run = start(&load(&[("main.tf", &main)]), r#"{"data.cloud_zones.all": {"names": ["z"]}}"#);
+    assert_answers(&mut run, &[("concat(keys(cloud_group.g), keys(cloud_subnet.s))", r#"[ "a", "b", "z", ]"#)]);
+}
+
+const PORT: &str = r#"
+variable "port" {; validation {; condition = var.port > 1023; error_message = "Privileged."; }; }
+locals { next = var.port + 1 }
+output "next" { value = local.next }
+"#;
+
+#[test]
+fn an_unknown_count_leaves_conditions_unknown() {
+    let main = r#"
+    data "cloud_zones" "all" {}
+    module "m" {; source = "./m"; count = length(data.cloud_zones.all.names); port = 2000 + count.index; }"#;
+    let program = load(&[("main.tf", main), ("m/main.tf", PORT)]);
+    let report = start(&program, "{}").check();
+    assert_eq!(statuses(&report), [("module.m.var.port", Status::Unknown)]);
+    assert_eq!(report.conditions[0].waiting_for, ["data.cloud_zones.all.names"]);
+    assert_eq!((report.verdict(false), report.verdict(true)), (Verdict::Valid, Verdict::Failed));
+
+    let report = start(&program, r#"{"data.cloud_zones.all": {"names": ["a"]}, "data.cloud_zone.all": {}}"#).check();
+    assert_eq!(statuses(&report), [("module.m[0].var.port", Status::Pass)]);
+    assert_eq!(titles(&report), ["Data for no instance"]);
+}
+
+#[test]
+fn the_most_specific_address_is_supplied() {
+    let main = r#"
+    data "cloud_vpc" "v" { count = 2 }
+    module "m" {; source = "./m"; port = 2000; }"#;
+    let data = r#"{"data.cloud_vpc.v": {"id": "any"}, "data.cloud_vpc.v[1]": {"id": "one"}, "module.m": {"next": 5}}"#;
+    let mut run = start(&load(&[("main.tf", main), ("m/main.tf", PORT)]), data);
+    assert_answers(&mut run, &[("data.cloud_vpc.v[*].id", r#"[ "any", "one", ]"#), ("module.m.next", "5")]);
+    assert_eq!(statuses(&run.check()), []);
+}
+
+#[test]
+fn a_remote_module_is_checked_only_if_its_copy_is_current() {
+    let manifest = r#"{"Modules": [{"Key": "m", "Source": "example.com/team/port/any", "Version": "1.2.0", "Dir": ".terraform/modules/m"}]}"#;
+    let check = |source: &str, version: &str| {
+        let main = format!(r#"module "m" {{; source = "{source}"; version = "{version}"; port = 80; }}"#);
+        let installed = [(".terraform/modules/modules.json", manifest), (".terraform/modules/m/main.tf", PORT)];
+        start(&load(&[("main.tf", &main), installed[0], installed[1]]), "{}").check()
+    };
+    assert_eq!(statuses(&check("team/port/any", "~> 1.0")), [("module.m.var.port", Status::Fail)]);
+    for report in [check("team/port/any", "~> 2.0"), check("team/other/any", "~> 1.0")] {
+        assert_eq!((titles(&report), report.verdict(true)), (vec!["Module not installed"], Verdict::Valid));
+    }
+}
+
+#[test]
+fn absent_modules_may_feed_each_other() {
+    let main = r#"
+    module "a" {; source = "team/a/any"; peer = module.b.id; }
+    module "b" {; source = "team/b/any"; peer = module.a.id; size = {}.a; }"#;
+    assert_eq!(titles(&run(main).check()), ["Module not installed", "Unsupported attribute"]);
+}
+
+#[test]
+fn a_query_runs_only_what_it_needs_even_in_a_broken_module() {
+    let main = "locals {; a = local.b; b = local.a; c = {}.x; d = local.nope; e = 1; f = local.c; }";
+    let mut run = start(&load(&[("main.tf", main), ("broken.tf", "locals { g = }")]), "{}");
+    let cases = [
+        ("local.e", "1"),
+        ("local.a", "Cycle"),
+        ("local.f", "Unsupported attribute"),
+        ("local.d", "Reference to undeclared local value"),
+    ];
+    assert_answers(&mut run, &cases);
+}
+
+#[test]
+fn a_query_looks_past_a_failed_validation_into_any_instance() {
+    let main = r#"module "m" {; source = "./m"; for_each = { web = 80, "a.b" = 8080 }; port = each.value; }"#;
+    let mut run = start(&load(&[("main.tf", main), ("m/main.tf", PORT)]), "{}");
+    let before = run.check();
+    let site = run.scope(r#"module.m["a.b"]"#).unwrap();
+    let evaluation = run.eval(&site, "local.next + more", &[("more".into(), 2_usize.into())]);
+    assert_eq!((evaluation.text().as_deref(), evaluation.failed.len()), (Some("8083"), 1));
+    assert_eq!(statuses(&run.check()), statuses(&before));
+    assert!(run.scope(r#"module.m["db"]"#).is_err() && run.scope("module.m").is_err());
+
+    let failed = before.conditions.iter().find_map(|condition| condition.subject.as_ref()).unwrap();
+    let Some(Definition::Expression(caller, argument)) = run.definition(&failed.site, Item::Variable(0)) else {
+        panic!("a child's variable is defined by its argument");
+    };
+    assert_eq!(run.eval_expression(&caller, &argument, &[]).text().as_deref(), Some("80"));
+}
+
+#[test]
+fn an_interrupted_run_goes_on_later() {
+    let flag = Arc::new(AtomicBool::new(true));
+    let mut run = run("locals {; n = 3; sum = sum([for i in range(local.n) : i]); }").cancelled_by(flag.clone());
+    assert_answers(&mut run, &[("local.sum", "Interrupted")]);
+    flag.store(false, Ordering::Relaxed);
+    assert_answers(&mut run, &[("local.sum", "3")]);
+}
+
+#[test]
+fn one_program_serves_many_threads() {
+    let program = load(&[("main.tf", PORT)]);
+    let verdict = |port: &str| {
+        let mut inputs = InputsBuilder::new(&program);
+        inputs.var(&format!("port={port}"));
+        Run::new(program.clone(), inputs.build(), Arc::new(Sealed)).check().verdict(false)
+    };
+    let verdicts = std::thread::scope(|scope| {
+        ["80", "8080", "x"].map(|port| scope.spawn(move || verdict(port))).map(|thread| thread.join().unwrap())
+    });
+    assert_eq!(verdicts, [Verdict::Failed, Verdict::Valid, Verdict::Error]);
+}
+
+#[test]
+fn a_simulated_apply_knows_what_terraform_data_computes() {
+    let program = load(&[("main.tf", r#"resource "terraform_data" "r" {; count = 2; input = count.index; }"#)]);
+    let inputs = Inputs { phase: Phase::Apply, ..Inputs::new(program.sources().clone()) };
+    let cases = [("terraform_data.r[*].output", "[ 0, 1, ]"), ("length(distinct(terraform_data.r[*].id))", "2")];
+    assert_answers(&mut Run::new(program, inputs, Arc::new(Sealed)), &cases);
+}
+
+#[test]
+fn a_cycle_is_shown_as_its_chain() {
+    let program = load(&[("main.tf", "locals {; a = local.b; b = local.c.x; c = local.a; }")]);
+    let labels = program.diagnostics()[0].labels.iter();
+    let chain: Vec<_> = labels.map(|label| (label.text.as_str(), program.sources().snippet(label.span))).collect();
+    let expected = [
+        ("local.a needs local.b", "local.b"),
+        ("local.b needs local.c", "local.c.x"),
+        ("local.c needs local.a", "local.a"),
+    ];
+    assert_eq!(chain, expected);
+}
+
+#[test]
+fn a_long_chain_needs_no_deep_stack() {
+    let chain: String = (1..=10_000).rev().map(|n| format!("n{n} = local.n{} + 1;", n - 1)).collect();
+    assert_answers(&mut run(&format!("locals {{; {chain} n0 = 0; }}")), &[("local.n10000", "10000")]);
+}
+
+#[test]
+fn calls_and_instances_without_bound_are_refused() {
+    let doubling = |level: usize| {
+        let call = |name| format!(r#"module "{name}" {{ source = "../m{}" }};"#, level + 1);
+        (format!("m{level}/main.tf"), if level < 40 { call("a") + &call("b") } else { String::new() })
+    };
+    let levels: Vec<_> = (0..=40).map(doubling).collect();
+    let mut tree: Vec<_> = levels.iter().map(|(name, text)| (name.as_str(), text.as_str())).collect();
+    tree.push(("main.tf", r#"module "m" { source = "./m0" }"#));
+    let recursive = [("main.tf", r#"module "again" { source = "./" }"#)];
+    let many = [("main.tf", r#"resource "terraform_data" "r" { count = 1e12 }"#)];
+    for files in [&tree[..], &recursive, &many] {
+        assert_eq!(titles(&start(&load(files), "{}").check()), ["Limit exceeded"]);
+    }
+}
+
+#[test]
+fn json_blocks_may_be_dynamic() {
+    let main = r#"{"resource": {"cloud_server": {"a": {"network": {"dynamic": {"port": {
+        "for_each": [1, 2], "iterator": "p", "content": {"n": "${p.value * 2}"}}}}}}}}"#;
+    let mut run = start(&load(&[("main.tf.json", main)]), "{}");
+    assert_answers(&mut run, &[("cloud_server.a.network[0].port[*].n", "[ 2, 4, ]")]);
+}
