@@ -1,3 +1,6 @@
 //! Support code for the tests.
 #[cfg(test)]
 mod command;
+mod engine;
+#[cfg(test)]
+mod modules;
