@@ -4,6 +4,8 @@ mod boundary;
 mod cache;
 mod files;
 mod template;
+#[cfg(all(test, unix))]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

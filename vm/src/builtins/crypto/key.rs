@@ -8,7 +8,7 @@ use crate::builtins::encoding::base64;
 
 /// The key in the first PEM block of the text.
 pub(super) fn parse(text: &str) -> Option<PrivateKey> {
-    let (label, rest) = text.split_once("-----BEGIN ")?.1.split_once("-----")?;
+    let (label, rest) = first_block(text)?.split_once("-----")?;
     let body = rest.split_once(&format!("\n-----END {label}-----"))?.0;
     let bytes = base64::decode(&body.replace([' ', '\t'], ""))?;
     match label {
@@ -17,6 +17,11 @@ pub(super) fn parse(text: &str) -> Option<PrivateKey> {
         "OPENSSH PRIVATE KEY" => openssh(&bytes),
         _ => None,
     }
+}
+
+/// The text after the first `BEGIN` that starts a line.
+fn first_block(text: &str) -> Option<&str> {
+    text.strip_prefix("-----BEGIN ").or_else(|| Some(text.split_once("\n-----BEGIN ")?.1))
 }
 
 fn openssh(bytes: &[u8]) -> Option<PrivateKey> {

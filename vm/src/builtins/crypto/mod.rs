@@ -3,6 +3,7 @@
 mod key;
 
 use md5::Md5;
+use rsa::traits::PublicKeyParts;
 use sha1::Sha1;
 use sha2::{Digest, Sha256, Sha512};
 use uuid::Uuid;
@@ -111,6 +112,9 @@ fn rsa_decrypt(call: &Call) -> Result<Value, CallError> {
     let ciphertext = base64::decode(call.str(0)).ok_or(CallError::argument(0, base64::MALFORMED))?;
     call.context.charge(STEPS)?;
     let key = key::parse(call.str(1)).ok_or(CallError::argument(1, "it is not an unencrypted RSA key in PEM"))?;
+    if key.n().bits() < 1024 {
+        return Err(CallError::failed("the key has fewer than 1024 bits"));
+    }
     match key.decrypt(rsa::Pkcs1v15Encrypt, &ciphertext) {
         Ok(bytes) => Ok(String::from_utf8_lossy(&bytes).as_ref().into()),
         Err(_) => Err(CallError::failed("the ciphertext was not encrypted for this key")),

@@ -90,8 +90,9 @@ impl Charset {
             Self::Utf16Be => Some(text.encode_utf16().flat_map(u16::to_be_bytes).collect()),
             Self::Utf16Le => Some(text.encode_utf16().flat_map(u16::to_le_bytes).collect()),
             Self::Table(table) => {
-                let (bytes, _, has_gaps) = table.encode(text);
-                (!has_gaps && !fills_gap(table, text)).then(|| bytes.into())
+                // The library substitutes for a missing character, as `\` for `¥`, so the bytes are read back.
+                let (bytes, ..) = table.encode(text);
+                (table.decode_without_bom_handling(&bytes).0 == text && !fills_gap(table, text)).then(|| bytes.into())
             }
             Self::Unsupported => None,
         }

@@ -5,7 +5,7 @@ mod charset;
 mod csv;
 
 use std::fmt::Write as _;
-use std::io::Write as _;
+use std::io::{self, Write as _};
 
 use flate2::write::DeflateEncoder;
 use flate2::{Compression, Crc};
@@ -74,12 +74,30 @@ fn base64_gzip(call: &Call) -> Result<Value, CallError> {
     const START_UP: usize = 2_000;
     let bytes = call.str(0).as_bytes();
     call.context.charge(START_UP + bytes.len())?;
-    let mut encoder = DeflateEncoder::new(HEADER.to_vec(), Compression::default());
-    encoder.write_all(bytes).and_then(|()| encoder.flush()).expect("a vector takes any bytes");
     let mut crc = Crc::new();
     crc.update(bytes);
-    let parts = [encoder.get_ref(), &LAST_BLOCK[..], &crc.sum().to_le_bytes(), &crc.amount().to_le_bytes()];
+    let parts = [
+        &HEADER[..],
+        &deflate(bytes).expect("a vector takes any bytes"),
+        &LAST_BLOCK,
+        &crc.sum().to_le_bytes(),
+        &crc.amount().to_le_bytes(),
+    ];
     base64::encode(call, &parts.concat())
+}
+
+/// Compresses UTF-8 up to a flush.
+///
+/// The library never repeats from the first byte of its input, and Terraform does. So it is first given a byte
+/// that UTF-8 lacks, whose output is dropped.
+fn deflate(text: &[u8]) -> io::Result<Vec<u8>> {
+    let mut encoder = DeflateEncoder::new(Vec::new(), Compression::default());
+    for part in [&[0xff], text] {
+        encoder.get_mut().clear();
+        encoder.write_all(part)?;
+        encoder.flush()?;
+    }
+    Ok(std::mem::take(encoder.get_mut()))
 }
 
 fn charset(call: &Call) -> Result<Charset, CallError> {

@@ -93,8 +93,10 @@ impl<'a> Part<'a> {
         while let Some(first) = chars.next() {
             let sound = regex.len();
             if translate(first, &mut chars, &mut regex).is_none() {
+                // A flaw after a `*` only keeps the pattern from matching.
+                let more = if regex.contains(".*") { "/" } else { "." };
                 regex.truncate(sound);
-                return compile(regex + ".").map(Self::Malformed);
+                return compile(regex + more).map(Self::Malformed);
             }
         }
         compile(regex + "$").map(Self::Wildcard)

@@ -40,8 +40,13 @@ fn scale(number: &str, unit: u64) -> Option<u64> {
     if whole.len() + fraction.len() == 0 || fraction.contains('.') {
         return None;
     }
-    let value = |digits: &str| if digits.is_empty() { Some(0) } else { digits.parse::<u64>().ok() };
-    let fraction = &fraction[..fraction.len().min(18)];
-    let part = value(fraction)? as f64 * (unit as f64 / 10_f64.powi(fraction.len() as i32));
-    value(whole)?.checked_mul(unit)?.checked_add(part as u64)
+    let (mut numerator, mut denominator) = (0_i64, 1.0);
+    for digit in fraction.bytes() {
+        let Some(next) = numerator.checked_mul(10).and_then(|tens| tens.checked_add((digit - b'0').into())) else {
+            break;
+        };
+        (numerator, denominator) = (next, denominator * 10.0);
+    }
+    let whole: u64 = if whole.is_empty() { 0 } else { whole.parse().ok()? };
+    whole.checked_mul(unit)?.checked_add((numerator as f64 * (unit as f64 / denominator)) as u64)
 }

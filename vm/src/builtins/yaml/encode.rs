@@ -2,6 +2,7 @@
 //!
 //! The library's emitter differs in what it escapes and in how it ends a document.
 
+use super::is_break;
 use crate::builtins::{Call, CallError};
 use crate::limits::Limits;
 use crate::types::{Type, convert};
@@ -29,10 +30,6 @@ pub(super) fn encode(call: &Call) -> Result<Value, CallError> {
 
 fn has_entries(value: &Value) -> bool {
     value.elements().is_some_and(|elements| !elements.is_empty())
-}
-
-fn is_break(c: char) -> bool {
-    matches!(c, '\n' | '\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
 }
 
 fn is_printable(c: char) -> bool {

@@ -8,6 +8,7 @@ use std::io::Cursor;
 
 use libyaml_safer::{Encoding, Event, EventData, Mark, Parser, ScalarStyle};
 
+use super::is_break;
 use crate::builtins::CallError;
 
 // Unicode keeps these noncharacters for internal use.
@@ -37,13 +38,16 @@ pub(super) struct Events<'a> {
 pub(super) struct Source {
     text: String,
     has_stand_ins: bool,
+    has_last_break: bool,
 }
 
 impl Source {
     pub fn new(text: &str) -> Self {
         let text = text.trim_start_matches('\u{feff}');
         let disguised = disguise(text);
-        Self { has_stand_ins: matches!(disguised, Cow::Owned(_)), text: format!("{disguised}{LAST_BREAK}") }
+        let (has_stand_ins, has_last_break) = (matches!(disguised, Cow::Owned(_)), !text.ends_with(is_break));
+        let text = if has_last_break { format!("{disguised}{LAST_BREAK}") } else { disguised.into() };
+        Self { text, has_stand_ins, has_last_break }
     }
 }
 
@@ -117,7 +121,7 @@ impl<'a> Events<'a> {
         match &mut data {
             EventData::Scalar { value, style, .. } => {
                 self.check_scalar(value, *style, written)?;
-                if end_mark.index as usize == text.len() && value.ends_with(LAST_BREAK) {
+                if self.source.has_last_break && end_mark.index as usize == text.len() && value.ends_with(LAST_BREAK) {
                     value.pop();
                 }
                 if self.source.has_stand_ins {

@@ -4,6 +4,8 @@ mod decode;
 mod encode;
 mod events;
 mod scalar;
+#[cfg(test)]
+mod tests;
 
 use super::{Builtin, Param, Ty};
 
@@ -18,3 +20,7 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
         .doc("Writes a value as YAML in block style, with every string quoted.")
         .examples(&[(r#"yamlencode({ a = [1, "b"] })"#, r#""\"a\":\n- 1\n- \"b\"\n""#)]),
 ];
+
+fn is_break(c: char) -> bool {
+    matches!(c, '\n' | '\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
+}
