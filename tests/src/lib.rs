@@ -4,3 +4,9 @@ mod command;
 mod engine;
 #[cfg(test)]
 mod modules;
+pub mod differential;
+#[cfg(test)]
+mod expressions;
+pub mod fixture;
+#[cfg(test)]
+mod functions;
