@@ -38,6 +38,7 @@ pub mod graph;
 pub mod host;
 pub mod inputs;
 mod program;
+pub mod literal;
 pub mod report;
 pub mod run;
 pub mod syntax;

@@ -62,6 +62,7 @@ enum Open<'a> {
 }
 
 /// An iterator over tokens. See [`tokens`].
+#[derive(Clone)]
 pub struct Tokens<'a> {
     code: logos::Lexer<'a, Token>,
     open: Vec<Open<'a>>,

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use hclvm_vm::scan;
+
 /// Which rules a run of text follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Quoting {
@@ -16,26 +18,32 @@ pub(crate) enum Quoting {
 ///
 /// It stops before a sequence, a closing quote or a stray carriage return. Raw text also stops
 /// after a line ending, because `~` and `<<-` work line by line.
+#[inline]
 pub(super) fn text_len(text: &str, quoting: Quoting) -> usize {
     let bytes = text.as_bytes();
-    let is_special = |byte: &u8| matches!(byte, b'"' | b'\\' | b'$' | b'%' | b'\n' | b'\r');
     let mut len = 0;
-    while let Some(plain) = bytes[len..].iter().position(is_special) {
-        len += plain;
+    loop {
+        len += scan::text_before(&bytes[len..], *b"\"\\$%");
         len += match (&bytes[len..], quoting) {
+            ([], _) | ([b'"', ..], Quoting::Quoted) => return len,
             ([b'$', b'$', b'{', ..] | [b'%', b'%', b'{', ..], _) => 3,
             ([b'\n', ..], Quoting::Raw) => return len + 1,
             ([b'\r', b'\n', ..], Quoting::Raw) => return len + 2,
-            ([b'$' | b'%', b'{', ..] | [b'\r' | b'\n', ..], _) | ([b'"', ..], Quoting::Quoted) => return len,
+            ([b'$' | b'%', b'{', ..] | [b'\r' | b'\n', ..], _) => return len,
             ([b'\\', b'"' | b'\\', ..], Quoting::Quoted) => 2,
             _ => 1,
         };
     }
-    bytes.len()
 }
 
 /// Applies the escapes in literal text, or gives the place of the first bad one.
+#[inline]
 pub(crate) fn unescape(text: &str, quoting: Quoting) -> Result<Cow<'_, str>, Range<usize>> {
+    let is_plain = scan::text_before(text.as_bytes(), *b"\\{") == text.len();
+    if is_plain { Ok(Cow::Borrowed(text)) } else { apply_escapes(text, quoting) }
+}
+
+fn apply_escapes(text: &str, quoting: Quoting) -> Result<Cow<'_, str>, Range<usize>> {
     let mut decoded = String::new();
     let mut done = 0;
     for at in memchr::memchr2_iter(b'\\', b'{', text.as_bytes()) {

@@ -42,7 +42,7 @@ pub enum Problem {
     Escape,
     /// A string holds a control character.
     Control,
-    /// A key is repeated with a value of another type.
+    /// A key is repeated where it may not be.
     RepeatedKey,
     /// It nests deeper than [`Limits::DEPTH`].
     TooDeep,
@@ -66,7 +66,7 @@ impl Display for Error {
             Problem::Control => {
                 "a string holds a line ending or another control character; close it, or write an escape"
             }
-            Problem::RepeatedKey => "an object repeats a key with a value of another type",
+            Problem::RepeatedKey => "an object repeats a key",
             Problem::TooDeep => return write!(f, "it nests more than {} levels deep", Limits::DEPTH),
         })
     }

@@ -20,12 +20,18 @@ pub struct Reader<'a> {
     start: usize,
     /// Where the last key ended.
     key_end: usize,
+    distinct_keys: bool,
 }
 
 impl<'a> Reader<'a> {
     /// A reader at the start of `text`.
     pub fn new(text: &'a str) -> Self {
-        Self { text, at: 0, depth: 0, just_opened: false, start: 0, key_end: 0 }
+        Self { text, at: 0, depth: 0, just_opened: false, start: 0, key_end: 0, distinct_keys: false }
+    }
+
+    /// Refuses every repeated key, as HCL's JSON syntax does.
+    pub fn with_distinct_keys(self) -> Self {
+        Self { distinct_keys: true, ..self }
     }
 
     /// The offset just past what has been read.
@@ -210,7 +216,7 @@ impl<'a> Pull<'a> for Reader<'a> {
     /// `jsondecode` lets the last value win, but only if it has the type of the first.
     fn repeated_key(&self, earlier: &Value, later: &Value) -> Result<(), Error> {
         let error = Error { offset: self.at - 1, problem: Problem::RepeatedKey };
-        if later.has_type(&earlier.ty()) { Ok(()) } else { Err(error) }
+        if !self.distinct_keys && later.has_type(&earlier.ty()) { Ok(()) } else { Err(error) }
     }
 }
 

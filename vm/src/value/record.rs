@@ -57,7 +57,13 @@ impl Shape {
     }
 
     /// Where a key is, given as text in normal form C.
+    #[inline]
     pub fn position_of(&self, name: &str) -> Option<usize> {
+        // A scan rejects most keys by their length alone.
+        const QUICKER_TO_SCAN: usize = 16;
+        if self.keys().len() <= QUICKER_TO_SCAN {
+            return self.keys().iter().position(|own| own.as_bytes() == Some(name.as_bytes()));
+        }
         self.keys().binary_search_by(|own| own.as_bytes().cmp(&Some(name.as_bytes()))).ok()
     }
 

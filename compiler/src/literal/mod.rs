@@ -1,0 +1,116 @@
+//! The fast path for var files: literal data goes straight to values of each variable's type.
+//!
+//! No syntax tree is built and nothing is converted afterwards. This path reports nothing: a file
+//! with an error, or with anything to compute, is left to the parser.
+
+mod native;
+#[cfg(test)]
+mod tests;
+mod typed;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use foldhash::{HashSet, HashSetExt};
+use hclvm_vm::json;
+use hclvm_vm::source::{FileId, Span};
+use hclvm_vm::types::Constraint;
+use hclvm_vm::value::{Assembler, Item, Pull, Value};
+
+use self::native::Native;
+use self::typed::Typed;
+use crate::syntax::JSON_COMMENT;
+use crate::syntax::ast::Ident;
+
+/// How a var file is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Syntax {
+    /// `.tfvars`
+    Native,
+    /// `.tfvars.json`
+    Json,
+}
+
+/// One name and its value.
+#[derive(Clone, Debug)]
+pub struct Literal {
+    /// The variable's name.
+    pub name: Ident,
+    /// Where the value is written.
+    pub span: Span,
+    /// The value.
+    pub value: Value,
+    /// Whether the constraint has been applied. If not, the value is as it was written: the
+    /// constraint has an `any`, or the value has a wrong type or an attribute that would be dropped.
+    pub converted: bool,
+}
+
+/// Reads a var file, unless it needs the parser.
+pub fn read<'c>(
+    file: FileId,
+    text: &str,
+    syntax: Syntax,
+    constraint_of: impl Fn(&str) -> Option<&'c Constraint>,
+) -> Option<Vec<Literal>> {
+    match syntax {
+        Syntax::Native => read_all(file, Native::new(text), constraint_of),
+        Syntax::Json => {
+            let mut reader = json::Reader::new(text).with_distinct_keys();
+            matches!(reader.item(), Ok(Item::Record)).then(|| read_all(file, reader, constraint_of))?
+        }
+    }
+}
+
+/// A reader that knows the outermost level of its kind of var file.
+trait VarFile<'a>: Pull<'a> + Clone {
+    /// Moves past the next variable's name, or to the end. The outer `None` gives up.
+    fn next_name(&mut self) -> Option<Option<(Cow<'a, str>, Range<usize>)>>;
+
+    /// The bytes of the item that was just read, or of the bracket that opened or closed it.
+    fn last_range(&self) -> Range<usize>;
+}
+
+impl<'a> VarFile<'a> for json::Reader<'a> {
+    fn next_name(&mut self) -> Option<Option<(Cow<'a, str>, Range<usize>)>> {
+        loop {
+            match self.next_key().ok()? {
+                Some(name) if name == JSON_COMMENT => drop(self.value().ok()?),
+                Some(name) => return Some(Some((name, self.key_range()))),
+                None => return self.end().ok().map(|()| None),
+            }
+        }
+    }
+
+    fn last_range(&self) -> Range<usize> {
+        self.item_start()..self.offset()
+    }
+}
+
+fn read_all<'a, 'c>(
+    file: FileId,
+    mut reader: impl VarFile<'a>,
+    constraint_of: impl Fn(&str) -> Option<&'c Constraint>,
+) -> Option<Vec<Literal>> {
+    let (mut literals, mut names) = (Vec::new(), HashSet::new());
+    while let Some((name, range)) = reader.next_name()? {
+        let name = Ident { text: name.as_ref().into(), span: Span::new(file, range) };
+        names.insert(name.text.clone()).then_some(())?;
+        let item = reader.item().ok()?;
+        let start = reader.last_range().start;
+        let (value, converted) = read_value(item, &mut reader, constraint_of(&name.text))?;
+        literals.push(Literal { name, span: Span::new(file, start..reader.last_range().end), value, converted });
+    }
+    Some(literals)
+}
+
+fn read_value<'a>(item: Item, reader: &mut impl VarFile<'a>, constraint: Option<&Constraint>) -> Option<(Value, bool)> {
+    // What `any` stands for depends on every element, so it cannot be settled while reading.
+    if let Some(constraint) = constraint.filter(|constraint| !constraint.ty().has_dynamic()) {
+        let mut typed = Typed::new(reader.clone());
+        if let Some(value) = typed.value(item.clone(), constraint) {
+            *reader = typed.reader;
+            return Some((value, true));
+        }
+    }
+    Some((Assembler::default().value(item, reader).ok()?, false))
+}
