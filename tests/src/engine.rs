@@ -103,6 +103,17 @@ fn an_error_that_rests_on_a_guess_is_unknown() {
 }
 
 #[test]
+fn a_bad_reference_in_a_dynamic_block_lies_dormant() {
+    let verdict = |elements: &str| {
+        let block = format!(r#"dynamic "disk" {{; for_each = {elements}; content {{ gb = var.nope }}; }}"#);
+        let report = run(&format!(r#"resource "cloud_server" "a" {{; {block}; }}"#)).check();
+        assert_eq!(titles(&report)[0], "Reference to undeclared input variable");
+        report.verdict(false)
+    };
+    assert_eq!([verdict("[]"), verdict("[1]")], [Verdict::Valid, Verdict::Error]);
+}
+
+#[test]
 fn a_providers_list_may_be_a_set() {
     let main = format!(
         r#"{SERVER}

@@ -98,7 +98,8 @@ impl Scenario {
             problems.push(format!("exit {exit} in the {format} format, expected {}", self.expect.exit));
         }
         let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        let leaks = self.expect.never_prints.iter().filter(|secret| stdout.contains(*secret) || stderr.contains(*secret));
+        let leaks =
+            self.expect.never_prints.iter().filter(|secret| stdout.contains(*secret) || stderr.contains(*secret));
         problems.extend(leaks.map(|secret| format!("printed {secret:?} in the {format} format")));
         stdout
     }
@@ -122,7 +123,8 @@ impl Expect {
                 None => problems.push(format!("missing failure {}", Json::Object(fields))),
             }
         }
-        problems.extend(failed.iter().map(|found| format!("unexpected failure {} {}", found["address"], found["message"])));
+        problems
+            .extend(failed.iter().map(|found| format!("unexpected failure {} {}", found["address"], found["message"])));
     }
 
     fn check_statuses(&self, conditions: &[Json], problems: &mut Vec<String>) {
@@ -134,7 +136,8 @@ impl Expect {
         for (addresses, allowed) in groups {
             let statuses = addresses.iter().map(|address| (address, worst_status(address, conditions)));
             let wrong = statuses.filter(|(_, status)| !allowed.contains(status));
-            problems.extend(wrong.map(|(address, status)| format!("{address} is {status}, expected one of {allowed:?}")));
+            problems
+                .extend(wrong.map(|(address, status)| format!("{address} is {status}, expected one of {allowed:?}")));
         }
     }
 

@@ -48,6 +48,7 @@ fn meaning(parent: &str, key: &str, value: &Json) -> Meaning {
         ("lifecycle", "action_trigger") => Ignored,
         ("variable" | "output", "type")
         | ("dynamic", "iterator")
+        | ("lifecycle", "replace_triggered_by")
         | ("resource" | "data" | "module" | "output", "depends_on") => Argument(Strings::Expressions),
         ("" | "variable" | "terraform" | "literal" | "lifecycle", _) | ("output", "description") => {
             Argument(Strings::Literal)

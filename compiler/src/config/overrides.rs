@@ -79,6 +79,9 @@ fn merge(base: &mut Body, mut overrides: Body, errors: &mut Vec<Diagnostic>) {
     base.blocks.retain(|block| !replaced.contains(&kind(block)));
     base.blocks.extend(overrides.blocks);
     for argument in overrides.arguments {
+        if argument.name.text == "count" {
+            base.take("for_each");
+        }
         base.take(&argument.name.text);
         base.arguments.push(argument);
     }

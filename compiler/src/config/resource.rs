@@ -65,8 +65,8 @@ pub struct Resource {
     pub rules: Vec<Rule>,
     /// The references in `depends_on`.
     pub depends_on: Vec<Expression>,
-    /// The arguments of provisioners and connections. They order the resource, and are never evaluated.
-    pub provisioning: Vec<Expression>,
+    /// `replace_triggered_by`, and the arguments of provisioners. They order the resource, and are never evaluated.
+    pub ordering: Vec<Expression>,
     /// The position of the `check` block that holds it.
     pub check: Option<usize>,
 }
@@ -119,8 +119,8 @@ impl Resource {
         let provider = body.take("provider");
         let repetition = Repetition::take(&mut body, errors);
         let depends_on = take_depends_on(&mut body, errors);
-        let rules = take_lifecycle(&mut body, errors);
-        let provisioning = if mode == Mode::Managed { take_provisioning(&mut body) } else { Vec::new() };
+        let mut ordering = if mode == Mode::Managed { take_provisioning(&mut body) } else { Vec::new() };
+        let rules = take_lifecycle(&mut body, &mut ordering, errors);
         body.unescape();
         let address = [mode.prefix(), &ty.text, ".", &name.text].concat().into();
         let (builtin, arguments) = (Builtin::of(mode, &ty.text), Arguments::decode(body, errors));
@@ -136,7 +136,7 @@ impl Resource {
             arguments,
             rules,
             depends_on,
-            provisioning,
+            ordering,
             check: None,
         };
         Builtin::check(&resource, errors);
@@ -159,8 +159,8 @@ impl Resource {
     }
 }
 
-fn take_lifecycle(body: &mut Body, errors: &mut Vec<Diagnostic>) -> Vec<Rule> {
-    const IGNORED: [&str; 4] = ["create_before_destroy", "prevent_destroy", "ignore_changes", "replace_triggered_by"];
+fn take_lifecycle(body: &mut Body, ordering: &mut Vec<Expression>, errors: &mut Vec<Diagnostic>) -> Vec<Rule> {
+    const SETTINGS: [&str; 4] = ["create_before_destroy", "prevent_destroy", "ignore_changes", "replace_triggered_by"];
     let mut blocks = body.take_blocks("lifecycle").into_iter();
     let Some(Block { body: mut lifecycle, header, .. }) = blocks.next() else { return Vec::new() };
     errors.extend(blocks.map(|again| {
@@ -169,9 +169,10 @@ fn take_lifecycle(body: &mut Body, errors: &mut Vec<Diagnostic>) -> Vec<Rule> {
     }));
     let mut rules = Rule::take_all(&mut lifecycle, ConditionKind::Precondition, errors);
     rules.extend(Rule::take_all(&mut lifecycle, ConditionKind::Postcondition, errors));
-    lifecycle.arguments.retain(|argument| !IGNORED.contains(&argument.name.text.as_str()));
+    ordering.extend(lifecycle.take("replace_triggered_by"));
+    lifecycle.arguments.retain(|argument| !SETTINGS.contains(&argument.name.text.as_str()));
     lifecycle.take_blocks("action_trigger");
-    lifecycle.finish(&IGNORED, &["precondition", "postcondition"], errors);
+    lifecycle.finish(&SETTINGS, &["precondition", "postcondition"], errors);
     rules
 }
 

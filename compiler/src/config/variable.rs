@@ -93,6 +93,12 @@ impl Variable {
                 Value::unknown(variable.constraint.ty().clone())
             })
         });
+        for (is_set, kind) in [(variable.sensitive, "sensitive"), (variable.ephemeral, "ephemeral")] {
+            errors.extend((is_set && variable.is_const).then(|| {
+                let detail = "A `const` variable may name a module's source, which is no secret.";
+                Diagnostic::error(format!("Const variable cannot be {kind}"), detail).at(variable.span)
+            }));
+        }
         body.take_text("deprecated", errors);
         let arguments = ["type", "default", "description", "sensitive", "ephemeral", "nullable", "const", "deprecated"];
         block.body.finish(&arguments, &["validation"], errors);

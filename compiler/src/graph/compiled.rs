@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 use hclvm_vm::bytecode::Chunk;
-use hclvm_vm::diagnostic::Diagnostic;
+use hclvm_vm::diagnostic::{Diagnostic, Severity};
 use hclvm_vm::source::FileId;
 
 use super::{Dependency, Input, ModuleScope, Part};
@@ -123,11 +123,20 @@ impl Compiler<'_> {
         }
         self.arguments(&resource.arguments);
         self.all(&resource.depends_on, Part::DependsOn);
-        self.all(&resource.provisioning, Part::Provisioner);
+        self.all(&resource.ordering, Part::Ordering);
     }
 
     fn arguments(&mut self, arguments: &Arguments) {
+        let known = self.errors.len();
         arguments.attributes.iter().for_each(|attribute| self.expression(&attribute.value, Part::Value));
+        // Terraform looks inside a dynamic block only once it has an element, so a fault there can lie dormant.
+        if !self.scope.bound.is_empty() {
+            self.errors.truncate(known + usize::from(!self.module.is_remote));
+            for dormant in &mut self.errors[known..] {
+                dormant.severity = Severity::Warning;
+                dormant.detail += " This is an error whenever the dynamic block around it has an element.";
+            }
+        }
         for block in &arguments.blocks {
             let outer = self.scope.bound.len();
             if let Some(dynamic) = &block.dynamic {

@@ -35,7 +35,7 @@ impl ModuleScope<'_> {
     /// Resolves `self`.
     pub(super) fn this(&self, reference: &Reference) -> Found {
         use {ConditionKind::Postcondition, Part::*};
-        let (Some(Item::Resource(index)), Rule(Postcondition) | Provisioner | Query { has_self: true }) =
+        let (Some(Item::Resource(index)), Rule(Postcondition) | Ordering | Query { has_self: true }) =
             (self.item, self.part)
         else {
             let detail = "`self` exists only in a resource's postconditions and provisioners.";
@@ -49,7 +49,7 @@ impl ModuleScope<'_> {
         let (address, is_own) = (&resource.address, self.item == Some(Item::Resource(index)));
         match (self.part, resource.check) {
             (Part::Query { .. }, _) => Ok(()),
-            (Part::Provisioner, _) if is_own => Ok(()),
+            (Part::Ordering | Part::DependsOn, _) if is_own => Ok(()),
             (Part::Rule(kind), _) if is_own => {
                 let hint = (kind == ConditionKind::Postcondition).then(|| "Use `self`.".to_owned());
                 let title = format!("Invalid reference in {}", kind.name());

@@ -62,7 +62,8 @@ pub(crate) enum Part {
     Value,
     Rule(ConditionKind),
     DependsOn,
-    Provisioner,
+    /// A provisioner or a trigger, which is never evaluated.
+    Ordering,
     /// An expression from outside the configuration. It may name all that is there.
     Query {
         has_self: bool,

@@ -9,7 +9,7 @@ use super::state::{Slot, Trust};
 use super::step::Step;
 use super::{Site, supplied};
 use crate::config::{Arguments, Dynamic, Mode, Nested, Resource};
-use crate::report::{ConditionKind, Status};
+use crate::report::ConditionKind;
 
 /// Attributes by name.
 pub(super) type Attributes = Vec<(Value, Value)>;
@@ -24,12 +24,18 @@ struct Configuration<'s> {
 }
 
 impl Step<'_> {
-    pub(super) fn resource(&mut self, resource: &Resource, site: &Site) -> Option<Slot> {
-        let Some(expansion) = self.expand(&resource.repetition, site, 0) else {
-            self.record_all(&resource.rules, site, Status::Skipped, &Origins::default());
-            return None;
+    /// No instance is evaluated unless the block expands in every module instance.
+    pub(super) fn resource(&mut self, resource: &Resource, sites: &[Site]) -> Vec<Option<Slot>> {
+        let expansions = self.each(sites, |step, site| step.expand(&resource.repetition, site, 0));
+        let Some(expansions) = expansions.into_iter().collect::<Option<Vec<_>>>() else {
+            sites.iter().for_each(|site| self.skip(&resource.rules, site));
+            return Vec::new();
         };
-        if let Expansion::Undecided(origins) = &expansion {
+        self.each(sites.iter().zip(&expansions), |step, (site, expansion)| step.instances(resource, site, expansion))
+    }
+
+    fn instances(&mut self, resource: &Resource, site: &Site, expansion: &Expansion) -> Option<Slot> {
+        if let Expansion::Undecided(origins) = expansion {
             self.undecided(site, origins);
         }
         let mut trust = if resource.builtin.is_some() { Trust::Exact } else { Trust::Guessed };
@@ -49,7 +55,7 @@ impl Step<'_> {
         let may_go_on = self.rules(before, &site);
         site.this = may_go_on.then(|| self.configure(resource, &site)).flatten();
         if site.this.is_none() {
-            self.record_all(after, &site, Status::Skipped, &Origins::default());
+            self.skip(after, &site);
             return None;
         }
         self.findings.is_covered = true;

@@ -25,8 +25,12 @@ impl Step<'_> {
         all_hold
     }
 
-    /// Records the same status for rules that are not evaluated.
-    pub(super) fn record_all(&mut self, rules: &[Rule], site: &Site, status: Status, origins: &Origins) {
+    /// Records rules that are not evaluated, because something before them failed.
+    pub(super) fn skip(&mut self, rules: &[Rule], site: &Site) {
+        self.record_all(rules, site, Status::Skipped, &Origins::default());
+    }
+
+    fn record_all(&mut self, rules: &[Rule], site: &Site, status: Status, origins: &Origins) {
         for rule in rules {
             self.findings.conditions.push(self.entry(rule, site, status, origins));
         }

@@ -41,45 +41,50 @@ impl<'a> Step<'a> {
             self.findings.diagnostics.push(cycle.clone());
             return Vec::new();
         }
-        let state = self.reader.state;
-        let mut values = Vec::new();
+        let (state, item) = (self.reader.state, self.node.item);
+        let (mut live, mut values) = (Vec::new(), Vec::new());
         for &instance in &state.by_path[self.node.path.index()] {
-            let site = Site::new(instance, Some(self.node.item));
-            let value = match (&state.instance(instance).presence, self.node.item) {
-                (Presence::Live, item) => self.item(item, site),
-                (Presence::Undecided(origins), _) => {
-                    self.undecided(&site, origins);
-                    None
+            let site = Site::new(instance, Some(item));
+            match (&state.instance(instance).presence, item) {
+                (Presence::Live, _) => live.push(site),
+                (Presence::Undecided(origins), _) => self.undecided(&site, origins),
+                (Presence::Replaced(supply), Item::Output(index)) => {
+                    values.push((instance, self.supplied_output(index, &site, supply)));
                 }
-                (Presence::Replaced(supply), Item::Output(index)) => Some(self.supplied_output(index, &site, supply)),
-                (Presence::Replaced(_), _) => {
-                    self.findings.is_covered = true;
-                    None
-                }
-            };
-            values.extend(value.map(|value| (instance, value)));
-            if self.stop.is_some() {
-                break;
+                (Presence::Replaced(_), _) => self.findings.is_covered = true,
             }
         }
+        let slots = self.item(&live);
+        values.extend(live.iter().zip(slots).filter_map(|(site, slot)| Some((site.instance, slot?))));
         values
     }
 
-    fn item(&mut self, item: Item, site: Site) -> Option<Slot> {
+    fn item(&mut self, sites: &[Site]) -> Vec<Option<Slot>> {
+        let (module, item) = (self.module, self.node.item);
         // The others say for themselves whether they got to the end.
-        self.findings.is_covered |= matches!(item, Item::Local(_) | Item::Call(_) | Item::Check(_));
+        self.findings.is_covered |=
+            !sites.is_empty() && matches!(item, Item::Local(_) | Item::Call(_) | Item::Check(_));
         match item {
-            Item::Variable(index) => self.variable(index, site),
-            Item::Local(index) => self.evaluate(&self.module.locals[index].value, &site),
-            Item::Resource(index) => self.resource(&self.module.resources[index], &site),
-            Item::Call(index) => self.call(index, &site),
-            Item::Output(index) => self.output(&self.module.outputs[index], &site),
-            Item::Check(index) => {
-                self.rules(&self.module.checks[index].asserts, &site);
+            Item::Variable(index) => self.variable(index, sites),
+            Item::Local(index) => self.each(sites, |step, site| step.evaluate(&module.locals[index].value, site)),
+            Item::Resource(index) => self.resource(&module.resources[index], sites),
+            Item::Call(index) => self.each(sites, |step, site| step.call(index, site)),
+            Item::Output(index) => self.each(sites, |step, site| step.output(&module.outputs[index], site)),
+            Item::Check(index) => self.each(sites, |step, site| {
+                step.rules(&module.checks[index].asserts, site);
                 None
-            }
-            Item::Close(index) => self.close(index, &site),
+            }),
+            Item::Close(index) => self.each(sites, |step, site| step.close(index, site)),
         }
+    }
+
+    /// Does some work for each job, until the walk must stop.
+    pub fn each<J, T>(
+        &mut self,
+        jobs: impl IntoIterator<Item = J>,
+        mut work: impl FnMut(&mut Self, J) -> Option<T>,
+    ) -> Vec<Option<T>> {
+        jobs.into_iter().map(|job| if self.stop.is_some() { None } else { work(self, job) }).collect()
     }
 
     pub fn is_validating(&self) -> bool {

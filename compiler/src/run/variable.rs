@@ -13,18 +13,32 @@ use crate::inputs::convert;
 use crate::report::Status;
 
 impl Step<'_> {
-    pub(super) fn variable(&mut self, index: usize, mut site: Site) -> Option<Slot> {
+    /// No validation runs unless the variable has a value in every module instance.
+    pub(super) fn variable(&mut self, index: usize, sites: &[Site]) -> Vec<Option<Slot>> {
+        let variable = &self.module.variables[index];
+        let values = self.each(sites, |step, site| step.value(index, site));
+        if values.iter().any(Option::is_none) {
+            sites.iter().for_each(|site| self.skip(&variable.validations, site));
+            return values.into_iter().map(|value| Some(value?.0)).collect();
+        }
+        self.each(sites.iter().zip(values.into_iter().flatten()), |step, (site, (value, span))| {
+            step.validate(variable, Site { this: Some(value), ..site.clone() }, span)
+        })
+    }
+
+    /// The value that the module sees, and where it was set.
+    fn value(&mut self, index: usize, site: &Site) -> Option<(Slot, Option<Span>)> {
         let variable = &self.module.variables[index];
         let (given, span) = match &self.reader.state.instance(site.instance).caller {
-            Some(caller) => self.argument(index, caller, &site),
-            None => self.assignment(variable, &site),
+            Some(caller) => self.argument(index, caller, site),
+            None => self.assignment(variable, site),
         };
-        let Some(given) = given.and_then(|given| self.without_null(variable, given, span, &site)) else {
-            self.record_all(&variable.validations, &site, Status::Skipped, &Origins::default());
-            return None;
-        };
+        let given = self.without_null(variable, given?, span, site)?;
+        Some((Slot { value: given.value.marked(variable.marks()), ..given }, span))
+    }
+
+    fn validate(&mut self, variable: &Variable, site: Site, span: Option<Span>) -> Option<Slot> {
         self.findings.is_covered = true;
-        site.this = Some(Slot { value: given.value.marked(variable.marks()), ..given });
         let first = self.findings.conditions.len();
         self.rules(&variable.validations, &site);
         let failed = self.findings.conditions[first..].iter_mut().filter(|condition| condition.status == Status::Fail);

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{ConvertError, PathStep, Problem, Type, convert};
+use super::{ConvertError, PathStep, Problem, Type, can_convert, convert};
 use crate::value::{Shape, Unknown, Value, View};
 
 /// A type, with what stands in for the attributes that a value leaves out.
@@ -200,6 +200,15 @@ impl Constraint {
                     let given = object.get(name).map(|ty| attribute.constraint.complete_type(ty));
                     Some((name, given.or_else(|| attribute.fallback.as_ref().map(Value::ty))?))
                 }))
+            }
+            // An optional attribute that the map's elements could never fill is taken to be left out.
+            (Form::Object(shape, attributes), Type::Map(element)) => {
+                let complete = |attribute: &Attribute| {
+                    let given = attribute.constraint.complete_type(element);
+                    let is_left_out = attribute.fallback.is_some() && !can_convert(&given, &attribute.constraint.ty);
+                    if is_left_out { attribute.constraint.ty.clone() } else { given }
+                };
+                Type::object_of(shape.clone(), attributes.iter().map(complete))
             }
             _ => ty.clone(),
         }
