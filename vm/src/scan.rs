@@ -7,23 +7,60 @@ const ONES: u64 = u64::from_le_bytes([0x01; 8]);
 const HIGH_BITS: u64 = ONES << 7;
 
 /// The length of the text before the first control character, or the first of `stops`.
-#[inline]
+#[inline(always)]
 pub fn text_before<const N: usize>(bytes: &[u8], stops: [u8; N]) -> usize {
-    // The lowest byte that borrows is exact. Those above it may not be, and are never looked at.
+    run_len(bytes, |word| control_or(word, stops))
+}
+
+/// [`text_before`], which also stops at anything but ASCII.
+#[inline(always)]
+pub fn ascii_before<const N: usize>(bytes: &[u8], stops: [u8; N]) -> usize {
+    run_len(bytes, |word| control_or(word, stops) | word & HIGH_BITS)
+}
+
+/// Marks such bytes. The lowest mark is exact; those above it may come from a borrow, and are never looked at.
+#[inline(always)]
+fn control_or<const N: usize>(word: u64, stops: [u8; N]) -> u64 {
     let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word & HIGH_BITS;
+    stops.iter().fold(below(word, b' '), |found, &stop| found | below(word ^ (ONES * u64::from(stop)), 1))
+}
+
+/// How many ASCII letters, digits, `_` and `-` `bytes` starts with.
+#[inline(always)]
+pub fn name(bytes: &[u8]) -> usize {
+    let within =
+        |word: u64, low: u8, high: u8| (word + ONES * u64::from(0x80 - low)) & !(word + ONES * u64::from(0x7f - high));
     run_len(bytes, |word| {
-        stops.iter().fold(below(word, b' '), |found, &stop| found | below(word ^ (ONES * u64::from(stop)), 1))
+        let ascii = word & !HIGH_BITS;
+        let letters = within(ascii | (ONES * 0x20), b'a', b'z');
+        let allowed = letters | within(ascii, b'0', b'9') | within(ascii, b'_', b'_') | within(ascii, b'-', b'-');
+        (!allowed | word) & HIGH_BITS
     })
 }
 
+/// The number that `bytes` starts with and its length, if it is a few digits with no leading zero.
+#[inline(always)]
+pub fn integer(bytes: &[u8]) -> Option<(i64, usize)> {
+    const MOST_DIGITS: usize = 18;
+    let mut value = 0;
+    for (len, &byte) in bytes.iter().enumerate().take(MOST_DIGITS) {
+        if !byte.is_ascii_digit() {
+            let is_whole = len > 0 && !matches!(byte, b'.' | b'e' | b'E') && (bytes[0] != b'0' || len == 1);
+            return is_whole.then_some((value, len));
+        }
+        value = value * 10 + i64::from(byte - b'0');
+    }
+    None
+}
+
 /// How many spaces `bytes` starts with.
-#[inline]
+#[inline(always)]
 pub fn spaces(bytes: &[u8]) -> usize {
     run_len(bytes, |word| word ^ (ONES * u64::from(b' ')))
 }
 
 /// The offset of the first byte in which `ends` sets a bit, which it must do for a zero byte.
-#[inline]
+#[inline(always)]
 fn run_len(bytes: &[u8], ends: impl Fn(u64) -> u64) -> usize {
     let (words, tail) = bytes.as_chunks::<8>();
     for (index, &word) in words.iter().enumerate() {
@@ -48,6 +85,9 @@ mod tests {
             let bytes = [vec![b' '; len], vec![byte], vec![b' '; after]].concat();
             let end = |stops| if stops { len } else { bytes.len() };
             assert_eq!(text_before(&bytes, *b"\"\\"), end(byte < b' ' || b"\"\\".contains(&byte)));
+            assert_eq!(ascii_before(&bytes, *b"{"), end(byte < b' ' || byte == b'{' || !byte.is_ascii()));
+            let letters: Vec<u8> = (0..bytes.len()).map(|at| if at == len { byte } else { b'z' }).collect();
+            assert_eq!(name(&letters), end(!byte.is_ascii_alphanumeric() && !b"_-".contains(&byte)));
             assert_eq!(spaces(&bytes), end(byte != b' '));
         }
     }

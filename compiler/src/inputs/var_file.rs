@@ -6,6 +6,8 @@ use hclvm_vm::source::{FileId, Source, Span};
 use super::{InputsBuilder, file};
 use crate::config::{Module, Variable, misencoded};
 use crate::expression::constant;
+use crate::literal::{self, Literal, Syntax};
+use crate::run::Assignment;
 use crate::syntax::ast::{Ast, Block};
 use crate::syntax::{Parsed, is_identifier, parse_body, parse_json_variables};
 
@@ -22,13 +24,27 @@ pub(super) fn read(builder: &mut InputsBuilder, name: &str, bytes: Vec<u8>) {
     let (source, is_json) = (builder.inputs.sources.get(file).clone(), name.ends_with(".json"));
     let outcome = match (!is_utf8 && !is_json).then(|| misencoded(file, source.text())).flatten() {
         Some(error) => Err(vec![error]),
-        None => assign_parsed(builder, file, source.text(), is_json),
+        None => assign(builder, file, source.text(), is_json),
     };
     if let Err(errors) = outcome {
         let start = first_possible_secret(builder.program().root(), &source, is_json);
         builder.inputs.sources.conceal(Span::new(file, start..source.text().len()));
         builder.inputs.diagnostics.extend(errors);
     }
+}
+
+fn assign(builder: &mut InputsBuilder, file: FileId, text: &str, is_json: bool) -> Result<(), Vec<Diagnostic>> {
+    let syntax = if is_json { Syntax::Json } else { Syntax::Native };
+    let constraint_of = |name: &str| builder.variable(name).map(|variable| &variable.constraint);
+    let Some(literals) = literal::read(file, text, syntax, constraint_of) else {
+        return assign_parsed(builder, file, text, is_json);
+    };
+    for Literal { name, span, value, converted } in literals {
+        if builder.admit(&name.text, name.span, span) {
+            builder.set(name.text, Assignment { value, span: Some(span), converted });
+        }
+    }
+    Ok(())
 }
 
 /// Reads any var file, through the parser and the VM.

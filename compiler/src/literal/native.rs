@@ -1,14 +1,18 @@
-//! A pull reader of the literal subset of HCL, over the parser's own tokens.
+//! A pull reader of the literal subset of HCL.
+//!
+//! Punctuation, ASCII names, plain strings and integers are nearly all of a large file, and are
+//! read here byte by byte. For anything else, the lexer is started on the spot.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 use hclvm_vm::number::Number;
+use hclvm_vm::scan;
 use hclvm_vm::value::{Item, Pull, Value};
 
 use super::VarFile;
 use crate::syntax::text::{Quoting, dedent, unescape};
-use crate::syntax::{MAX_NESTING, Start, Token, Tokens};
+use crate::syntax::{MAX_NESTING, Start, Token, Tokens, content_start};
 
 /// The text is not a plain literal. It may still be valid.
 pub(super) struct NotLiteral;
@@ -16,139 +20,228 @@ pub(super) struct NotLiteral;
 #[derive(Clone)]
 pub(super) struct Native<'a> {
     text: &'a str,
-    tokens: Tokens<'a>,
-    /// The bytes of the last token, or of the last scalar.
-    range: Range<usize>,
-    /// The first token of an element, which had to be read to know that there is one.
-    element: Option<Token>,
+    at: usize,
+    /// Where the last item began.
+    start: usize,
+    depth: usize,
     /// Whether nothing has been read since the file, a tuple or an object began.
     just_opened: bool,
 }
 
 impl<'a> Native<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, tokens: Tokens::new(text, Start::Body), range: 0..0, element: None, just_opened: true }
+        let at = content_start(text);
+        Self { text, at, start: at, depth: 0, just_opened: true }
     }
 
-    #[inline]
-    fn token(&mut self) -> Option<Token> {
+    #[inline(always)]
+    fn rest(&self) -> &'a [u8] {
+        &self.text.as_bytes()[self.at..]
+    }
+
+    /// Moves to the next byte that is not a space or a comment.
+    #[inline(always)]
+    fn peek(&mut self) -> Option<u8> {
         loop {
-            let token;
-            (token, self.range) = self.tokens.next()?;
-            if token != Token::Comment {
-                return Some(token);
+            match *self.text.as_bytes().get(self.at)? {
+                b' ' | b'\t' => self.at += 1,
+                b'\r' | b'#' | b'/' if self.skip_rare_space() => {}
+                next => return Some(next),
             }
         }
     }
 
-    #[inline]
-    fn token_on_any_line(&mut self) -> Option<Token> {
-        std::iter::from_fn(|| self.token()).find(|&token| token != Token::Newline)
+    /// Moves past a comment, or the first half of CRLF, and says whether there was one.
+    fn skip_rare_space(&mut self) -> bool {
+        let len = match self.rest() {
+            [b'\r', b'\n', ..] => Some(1),
+            _ => {
+                self.lexer().next().filter(|(token, _)| *token == Token::Comment).map(|(_, range)| range.end - self.at)
+            }
+        };
+        self.at += len.unwrap_or(0);
+        len.is_some()
     }
 
-    #[inline]
-    fn written(&self) -> &'a str {
-        &self.text[self.range.clone()]
+    #[inline(always)]
+    fn peek_on_any_line(&mut self) -> Option<u8> {
+        loop {
+            match self.peek()? {
+                b'\n' => self.at += 1,
+                next => return Some(next),
+            }
+            self.at += scan::spaces(self.rest());
+        }
     }
 
-    #[inline]
-    fn string(&self) -> Option<Cow<'a, str>> {
-        unescape(&self.text[self.range.start + 1..self.range.end - 1], Quoting::Quoted).ok()
+    fn lexer(&self) -> Tokens<'a> {
+        Tokens::resume(self.text, self.at, Start::Body)
     }
 
-    #[inline]
-    fn scalar(&mut self, token: Token) -> Option<Value> {
-        match token {
-            Token::String => Some(self.string()?.as_ref().into()),
-            Token::Number => Number::parse(self.written()).map(Value::from),
-            Token::Name => match self.written() {
-                "true" => Some(true.into()),
-                "false" => Some(false.into()),
-                "null" => Some(Value::NULL),
-                _ => None,
-            },
-            Token::Minus => self.negative_number(),
-            Token::OpenHeredoc => self.heredoc(),
+    /// Takes a token from the lexer, with its text.
+    fn take(&mut self, lexer: &mut Tokens) -> Option<(Token, &'a str)> {
+        let (token, range) = lexer.next()?;
+        self.at = range.end;
+        Some((token, &self.text[range]))
+    }
+
+    /// Takes the string that starts here, if it is ASCII with nothing to decode.
+    #[inline(always)]
+    fn plain_string(&mut self) -> Option<&'a str> {
+        let start = self.at + 1;
+        let end = start + scan::ascii_before(&self.rest()[1..], *b"\"\\{");
+        if self.text.as_bytes().get(end) != Some(&b'"') {
+            return None;
+        }
+        self.at = end + 1;
+        Some(&self.text[start..end])
+    }
+
+    /// Takes the name that starts here, if it is ASCII.
+    #[inline(always)]
+    fn plain_name(&mut self) -> Option<&'a str> {
+        let end = self.at + scan::name(self.rest());
+        if self.text.as_bytes().get(end).is_some_and(|next| !next.is_ascii()) {
+            return None;
+        }
+        Some(&self.text[std::mem::replace(&mut self.at, end)..end])
+    }
+
+    #[inline(always)]
+    fn plain_integer(&mut self) -> Option<Value> {
+        let (integer, len) = scan::integer(self.rest())?;
+        self.at += len;
+        Some(Number::literal(integer).into())
+    }
+
+    fn keyword(&mut self) -> Option<Value> {
+        match self.plain_name()? {
+            "true" => Some(true.into()),
+            "false" => Some(false.into()),
+            "null" => Some(Value::NULL),
             _ => None,
         }
     }
 
-    fn negative_number(&mut self) -> Option<Value> {
-        let start = self.range.start;
-        self.token().filter(|&token| token == Token::Number)?;
-        self.range.start = start;
-        Number::parse(self.written()).map(Value::from)
+    fn lexed_scalar(&mut self) -> Option<Value> {
+        let mut lexer = self.lexer();
+        match self.take(&mut lexer)? {
+            (Token::String, quoted) => Some(unquote(quoted)?.as_ref().into()),
+            (Token::Number, digits) => Number::parse(digits).map(Value::from),
+            (Token::Minus, _) if self.take(&mut lexer)?.0 == Token::Number => {
+                Number::parse(&self.text[self.start..self.at]).map(Value::from)
+            }
+            (Token::OpenHeredoc, opening) => self.heredoc(&mut lexer, opening.starts_with("<<-")),
+            _ => None,
+        }
     }
 
-    fn heredoc(&mut self) -> Option<Value> {
-        let (start, is_indented) = (self.range.start, self.written().starts_with("<<-"));
+    fn heredoc(&mut self, lexer: &mut Tokens, is_indented: bool) -> Option<Value> {
         let mut lines = Vec::new();
         loop {
-            match self.token()? {
-                Token::Text => lines.push(unescape(self.written(), Quoting::Raw).ok()?),
-                Token::CloseHeredoc => break,
+            match self.take(lexer)? {
+                (Token::Text, line) => lines.push(unescape(line, Quoting::Raw).ok()?),
+                (Token::CloseHeredoc, _) => break,
                 _ => return None,
             }
         }
         if is_indented {
             dedent(lines.iter_mut().map(Some));
         }
-        self.range.start = start;
         Some(lines.concat().into())
     }
 
-    #[inline]
-    fn key(&mut self, token: Token, is_first: bool) -> Option<Cow<'a, str>> {
-        let key = match token {
-            Token::Name if !(is_first && self.written() == "for") => self.written().into(),
-            Token::String => self.string()?,
-            Token::Number => Number::parse(self.written())?.as_small()?.to_string().into(),
-            _ => return None,
+    #[inline(always)]
+    fn key(&mut self, first: u8) -> Option<Cow<'a, str>> {
+        let plain = match first {
+            b'a'..=b'z' | b'A'..=b'Z' | b'_' => self.plain_name(),
+            b'"' => self.plain_string(),
+            _ => None,
         };
-        matches!(self.token()?, Token::Assign | Token::Colon).then_some(key)
+        plain.map(Cow::Borrowed).or_else(|| self.lexed_key())
     }
+
+    fn lexed_key(&mut self) -> Option<Cow<'a, str>> {
+        match self.take(&mut self.lexer())? {
+            (Token::Name, name) => Some(name.into()),
+            (Token::String, quoted) => unquote(quoted),
+            (Token::Number, digits) => Some(Number::parse(digits)?.as_small()?.to_string().into()),
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    fn open(&mut self, item: Item) -> Result<Item, NotLiteral> {
+        (self.at, self.depth, self.just_opened) = (self.at + 1, self.depth + 1, true);
+        if self.depth > MAX_NESTING { Err(NotLiteral) } else { Ok(item) }
+    }
+
+    #[inline(always)]
+    fn close(&mut self) {
+        (self.at, self.depth) = (self.at + 1, self.depth - 1);
+    }
+}
+
+fn unquote(quoted: &str) -> Option<Cow<'_, str>> {
+    unescape(&quoted[1..quoted.len() - 1], Quoting::Quoted).ok()
 }
 
 impl<'a> Pull<'a> for Native<'a> {
     type Error = NotLiteral;
 
-    #[inline]
+    #[inline(always)]
     fn item(&mut self) -> Result<Item, NotLiteral> {
-        let item = match self.element.take().or_else(|| self.token()).ok_or(NotLiteral)? {
-            _ if self.tokens.depth() > MAX_NESTING => return Err(NotLiteral),
-            Token::OpenBracket => Item::Sequence,
-            Token::OpenBrace => Item::Record,
-            token => return self.scalar(token).map(Item::Scalar).ok_or(NotLiteral),
+        let first = self.peek().ok_or(NotLiteral)?;
+        self.start = self.at;
+        let plain = match first {
+            b'[' => return self.open(Item::Sequence),
+            b'{' => return self.open(Item::Record),
+            b't' | b'f' | b'n' => return self.keyword().map(Item::Scalar).ok_or(NotLiteral),
+            b'"' => self.plain_string().map(Value::normalized_string),
+            _ => self.plain_integer(),
         };
-        self.just_opened = true;
-        Ok(item)
+        plain.or_else(|| self.lexed_scalar()).map(Item::Scalar).ok_or(NotLiteral)
     }
 
-    #[inline]
+    #[inline(always)]
     fn next_element(&mut self) -> Result<bool, NotLiteral> {
-        let next = match (std::mem::take(&mut self.just_opened), self.token_on_any_line()) {
-            (true, next) | (false, next @ Some(Token::CloseBracket)) => next,
-            (false, Some(Token::Comma)) => self.token_on_any_line(),
-            _ => None,
-        };
-        self.element = Some(next.ok_or(NotLiteral)?).filter(|&token| token != Token::CloseBracket);
-        Ok(self.element.is_some())
-    }
-
-    #[inline]
-    fn next_key(&mut self) -> Result<Option<Cow<'a, str>>, NotLiteral> {
-        let is_first = std::mem::take(&mut self.just_opened);
-        if !is_first {
-            match self.token() {
-                Some(Token::Newline | Token::Comma) => {}
-                Some(Token::CloseBrace) => return Ok(None),
+        if !std::mem::take(&mut self.just_opened) {
+            match self.peek_on_any_line() {
+                Some(b',') => self.at += 1,
+                Some(b']') => {}
                 _ => return Err(NotLiteral),
             }
         }
-        match self.token_on_any_line().ok_or(NotLiteral)? {
-            Token::CloseBrace => Ok(None),
-            token => self.key(token, is_first).map(Some).ok_or(NotLiteral),
+        let is_end = self.peek_on_any_line() == Some(b']');
+        if is_end {
+            self.close();
         }
+        Ok(!is_end)
+    }
+
+    #[inline(always)]
+    fn next_key(&mut self) -> Result<Option<Cow<'a, str>>, NotLiteral> {
+        let is_first = std::mem::take(&mut self.just_opened);
+        if !is_first {
+            match self.peek() {
+                Some(b',') => self.at += 1,
+                Some(b'\n' | b'}') => {}
+                _ => return Err(NotLiteral),
+            }
+        }
+        let first = self.peek_on_any_line().ok_or(NotLiteral)?;
+        if first == b'}' {
+            self.close();
+            return Ok(None);
+        }
+        let key = self.key(first).ok_or(NotLiteral)?;
+        self.at += scan::spaces(self.rest());
+        let starts_loop = is_first && first == b'f' && key == "for";
+        if starts_loop || !matches!(self.peek(), Some(b'=' | b':')) {
+            return Err(NotLiteral);
+        }
+        self.at += 1;
+        Ok(Some(key))
     }
 
     /// The last value wins.
@@ -159,15 +252,20 @@ impl<'a> Pull<'a> for Native<'a> {
 
 impl<'a> VarFile<'a> for Native<'a> {
     fn next_name(&mut self) -> Option<Option<(Cow<'a, str>, Range<usize>)>> {
-        if !std::mem::take(&mut self.just_opened) && self.token().is_some_and(|token| token != Token::Newline) {
+        if !std::mem::take(&mut self.just_opened) && self.peek().is_some_and(|next| next != b'\n') {
             return None;
         }
-        let Some(token) = self.token_on_any_line() else { return Some(None) };
-        let name = (self.written().into(), self.range.clone());
-        (token == Token::Name && self.token()? == Token::Assign).then_some(Some(name))
+        if self.peek_on_any_line().is_none() {
+            return Some(None);
+        }
+        let (token, name) = self.take(&mut self.lexer())?;
+        let range = self.at - name.len()..self.at;
+        let is_assignment = token == Token::Name && self.peek() == Some(b'=');
+        self.at += 1;
+        is_assignment.then_some(Some((name.into(), range)))
     }
 
     fn last_range(&self) -> Range<usize> {
-        self.range.clone()
+        self.start..self.at
     }
 }

@@ -16,7 +16,7 @@ impl<'a, R: Pull<'a>> Typed<'a, R> {
     }
 
     /// Reads the rest of the value that starts with `item`. The constraint has no `any` in it.
-    #[inline]
+    #[inline(always)]
     pub fn value(&mut self, item: Item, constraint: &Constraint) -> Option<Value> {
         let Item::Scalar(value) = item else { return self.collection(&item, constraint) };
         match constraint.form() {
@@ -27,7 +27,7 @@ impl<'a, R: Pull<'a>> Typed<'a, R> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn next_value(&mut self, constraint: &Constraint) -> Option<Value> {
         let item = self.reader.item().ok()?;
         self.value(item, constraint)
@@ -67,7 +67,7 @@ impl<'a, R: Pull<'a>> Typed<'a, R> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn keep_next(&mut self, element: &Constraint) -> Option<()> {
         let value = self.next_value(element)?;
         self.parts.values.push(value);

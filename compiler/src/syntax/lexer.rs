@@ -28,6 +28,11 @@ pub fn is_identifier(text: &str) -> bool {
     !text.is_empty() && name_len(text) == text.len()
 }
 
+/// The offset just past any byte order mark.
+pub(crate) fn content_start(text: &str) -> usize {
+    text.len() - text.strip_prefix('\u{feff}').unwrap_or(text).len()
+}
+
 /// The length of the name that `text` starts with, or zero.
 fn name_len(text: &str) -> usize {
     if text.starts_with(|first| first == '_' || unicode_ident::is_xid_start(first)) { name_tail_len(text) } else { 0 }
@@ -62,7 +67,6 @@ enum Open<'a> {
 }
 
 /// An iterator over tokens. See [`tokens`].
-#[derive(Clone)]
 pub struct Tokens<'a> {
     code: logos::Lexer<'a, Token>,
     open: Vec<Open<'a>>,
@@ -71,8 +75,13 @@ pub struct Tokens<'a> {
 
 impl<'a> Tokens<'a> {
     pub(crate) fn new(text: &'a str, start: Start) -> Self {
+        Self::resume(text, content_start(text), start)
+    }
+
+    /// The tokens from `offset` on, as if the text began there.
+    pub(crate) fn resume(text: &'a str, offset: usize, start: Start) -> Self {
         let mut code = Token::lexer(text);
-        code.bump(text.len() - text.strip_prefix('\u{feff}').unwrap_or(text).len());
+        code.bump(offset);
         let open = if start == Start::Template { vec![Open::Template] } else { Vec::new() };
         Self { code, open, start }
     }

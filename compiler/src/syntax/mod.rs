@@ -25,7 +25,7 @@ mod token;
 pub use builder::{MAX_ERRORS, MAX_HEIGHT};
 pub use json::{JSON_COMMENT, Json, JsonKind, Strings, json_error, parse_json, parse_json_variables};
 pub use lexeme::MAX_NESTING;
-pub(crate) use lexer::Start;
+pub(crate) use lexer::{Start, content_start};
 pub use lexer::{Tokens, is_identifier, is_unfinished, tokens};
 pub use parse::{Parsed, parse_body, parse_expression, parse_template};
 pub use token::Token;

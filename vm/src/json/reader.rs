@@ -63,7 +63,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Moves to the next byte that is not white space.
-    #[inline]
+    #[inline(always)]
     fn peek(&mut self) -> Option<u8> {
         loop {
             match *self.text.as_bytes().get(self.at)? {
@@ -74,6 +74,7 @@ impl<'a> Reader<'a> {
         }
     }
 
+    #[inline]
     fn error(&self, problem: Problem) -> Error {
         Error { offset: self.at, problem }
     }
@@ -89,7 +90,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn open(&mut self, item: Item) -> Result<Item, Error> {
         if self.depth == Limits::DEPTH {
             return Err(self.error(Problem::TooDeep));
@@ -99,7 +100,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Moves to the next member of a collection, or past its `close`.
-    #[inline]
+    #[inline(always)]
     fn next_member(&mut self, close: u8, unclosed: Problem) -> Result<bool, Error> {
         let is_first = std::mem::take(&mut self.just_opened);
         match self.peek() {
@@ -125,8 +126,14 @@ impl<'a> Reader<'a> {
         Ok(value)
     }
 
-    #[inline]
+    #[inline(always)]
     fn number(&mut self) -> Result<Number, Error> {
+        let Some((integer, len)) = scan::integer(&self.text.as_bytes()[self.at..]) else { return self.any_number() };
+        self.at += len;
+        Ok(Number::literal(integer))
+    }
+
+    fn any_number(&mut self) -> Result<Number, Error> {
         let rest = &self.text.as_bytes()[self.at..];
         let number = number_len(rest).and_then(|len| Some((Number::parse_bytes(&rest[..len])?, len)));
         let (number, len) = number.ok_or(self.error(Problem::Number))?;
@@ -134,9 +141,19 @@ impl<'a> Reader<'a> {
         Ok(number)
     }
 
-    /// Reads the string whose opening quote comes next.
-    #[inline]
-    fn string(&mut self) -> Result<Cow<'a, str>, Error> {
+    /// Takes the string whose opening quote comes next, if it is ASCII with no escapes.
+    #[inline(always)]
+    fn plain_string(&mut self) -> Option<&'a str> {
+        let start = self.at + 1;
+        let end = start + scan::ascii_before(&self.text.as_bytes()[start..], *b"\"\\");
+        if self.text.as_bytes().get(end) != Some(&b'"') {
+            return None;
+        }
+        self.at = end + 1;
+        Some(&self.text[start..end])
+    }
+
+    fn any_string(&mut self) -> Result<Cow<'a, str>, Error> {
         self.at += 1;
         let plain = self.plain_text();
         if self.text.as_bytes().get(self.at) != Some(&b'"') {
@@ -146,7 +163,6 @@ impl<'a> Reader<'a> {
         Ok(Cow::Borrowed(plain))
     }
 
-    #[inline]
     fn plain_text(&mut self) -> &'a str {
         let start = self.at;
         self.at += scan::text_before(&self.text.as_bytes()[start..], *b"\"\\");
@@ -174,14 +190,17 @@ impl<'a> Reader<'a> {
 impl<'a> Pull<'a> for Reader<'a> {
     type Error = Error;
 
-    #[inline]
+    #[inline(always)]
     fn item(&mut self) -> Result<Item, Error> {
         let next = self.peek();
         self.start = self.at;
         Ok(Item::Scalar(match next {
             Some(b'[') => return self.open(Item::Sequence),
             Some(b'{') => return self.open(Item::Record),
-            Some(b'"') => self.string()?.as_ref().into(),
+            Some(b'"') => match self.plain_string() {
+                Some(plain) => Value::normalized_string(plain),
+                None => self.any_string()?.as_ref().into(),
+            },
             Some(b'-' | b'0'..=b'9') => self.number()?.into(),
             Some(b't') => self.word("true", true.into())?,
             Some(b'f') => self.word("false", false.into())?,
@@ -190,12 +209,12 @@ impl<'a> Pull<'a> for Reader<'a> {
         }))
     }
 
-    #[inline]
+    #[inline(always)]
     fn next_element(&mut self) -> Result<bool, Error> {
         self.next_member(b']', Problem::UnclosedArray)
     }
 
-    #[inline]
+    #[inline(always)]
     fn next_key(&mut self) -> Result<Option<Cow<'a, str>>, Error> {
         if !self.next_member(b'}', Problem::UnclosedObject)? {
             return Ok(None);
@@ -204,7 +223,7 @@ impl<'a> Pull<'a> for Reader<'a> {
             return Err(self.unexpected(Problem::ExpectedKey));
         }
         self.start = self.at;
-        let key = self.string()?;
+        let key = self.plain_string().map_or_else(|| self.any_string(), |plain| Ok(plain.into()))?;
         self.key_end = self.at;
         if self.peek() != Some(b':') {
             return Err(self.unexpected(Problem::ExpectedColon));
@@ -221,7 +240,6 @@ impl<'a> Pull<'a> for Reader<'a> {
 }
 
 /// The length of the well-formed number that `text` starts with.
-#[inline]
 fn number_len(text: &[u8]) -> Option<usize> {
     let digits_end = |start: usize| {
         let count = text[start..].iter().take_while(|byte| byte.is_ascii_digit()).count();
