@@ -74,7 +74,7 @@ impl Number {
     #[inline(never)]
     fn combine(&self, other: &Self, operation: Operation) -> Outcome {
         if let Some(deferred) = Deferred::new(operation, self, other) {
-            return Ok(Self(Form::Deferred(deferred)));
+            return Ok(deferred.as_decimal().unwrap_or(Self(Form::Deferred(deferred))));
         }
         let (left, right) = (self.to_float(), other.to_float());
         operation.apply(&left, &right, left.precision.max(right.precision)).map(Self::from_float)

@@ -48,6 +48,16 @@ impl Deferred {
         }
     }
 
+    /// A quotient of integers that ends after a few places. It is rounded once, just as the literal would be.
+    #[inline]
+    pub fn as_decimal(self) -> Option<Number> {
+        let (Operation::Divide, [0, 0], LITERAL_PRECISION) = (self.operation, self.scales, self.precision) else {
+            return None;
+        };
+        let (scaled, divisor) = (i64::from(self.digits[0]) * power_of_ten(MAX_SCALE), i64::from(self.digits[1]));
+        (scaled % divisor == 0).then(|| Number::decimal(scaled / divisor, MAX_SCALE))
+    }
+
     pub fn evaluate(self) -> Float {
         let [left, right] = [0, 1].map(|side| Number::decimal(self.digits[side].into(), self.scales[side]));
         let result = self.operation.apply(&left.to_float(), &right.to_float(), self.precision.into());

@@ -1,34 +1,20 @@
 //! Character classes: `[a-z]`, `\d`, `[[:alpha:]]` and `\p{Greek}`.
 
-use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind};
+use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, HirKind};
 
 use super::error::Problem;
 use super::escape::{eat, escaped, take, take_until};
 use crate::unicode;
-
-/// The characters that the searched text can hold.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Alphabet {
-    Ascii,
-    Unicode,
-}
-
-impl Alphabet {
-    /// Matches the members of `class` that are in this alphabet.
-    pub fn restrict(self, mut class: ClassUnicode) -> Hir {
-        if self == Self::Ascii {
-            class.intersect(&range(0, 0x7f));
-        }
-        Hir::class(Class::Unicode(class))
-    }
-}
 
 /// How a class is read.
 #[derive(Clone, Copy)]
 pub(super) struct Mode {
     /// Whether case is ignored.
     pub fold: bool,
-    pub alphabet: Alphabet,
+    /// Whether the text will be ASCII.
+    pub ascii: bool,
+    /// The length of the pattern from its last `:]` on. Knowing it spares a search after each `[:`.
+    pub tail: usize,
 }
 
 /// The scripts that `\p` can name. Terraform finds none whose name has two words, such as `Old_Italic`.
@@ -89,7 +75,7 @@ fn span(rest: &mut &str) -> Result<ClassUnicode, Problem> {
 
 /// Reads `[:name:]` or `[:^name:]`, if one is next.
 fn named(rest: &mut &str, mode: Mode) -> Option<Result<ClassUnicode, Problem>> {
-    let (mut name, after) = rest.strip_prefix("[:")?.split_once(":]")?;
+    let (mut name, after) = rest.strip_prefix("[:").filter(|name| name.len() >= mode.tail)?.split_once(":]")?;
     *rest = after;
     let negate = eat(&mut name, "^");
     let ends = match name {
@@ -152,8 +138,8 @@ fn property(rest: &mut &str, mode: Mode, negate: bool) -> Option<ClassUnicode> {
                 || SCRIPTS.split(' ').find(|&script| script == name).and_then(|_| lookup(&format!(r"\p{{sc={name}}}")));
             let mut class = lookup(&format!(r"\p{{gc={name}}}")).or_else(script)?;
             // The tables are newer than Terraform's, which makes no difference to ASCII.
-            match (mode.alphabet, name.as_str()) {
-                (Alphabet::Ascii, _) => {}
+            match (mode.ascii, name.as_str()) {
+                (true, _) => {}
                 (_, "c" | "other" | "cn" | "unassigned") => {
                     class.union(&finish(unicode::assigned().clone(), false, true))
                 }

@@ -7,7 +7,7 @@ use regex_automata::util::pool::Pool;
 use regex_automata::util::primitives::NonMaxUsize;
 use regex_automata::{Input, hybrid};
 
-use super::class::Alphabet;
+use super::alphabet::Alphabet;
 use super::parse::Parsed;
 
 /// A bound on the stack that compiling one level of a pattern takes, even without optimisation.
@@ -15,7 +15,7 @@ const STACK_PER_LEVEL: usize = 16 * 1024;
 
 #[derive(Debug)]
 pub(super) struct Engine {
-    alphabet: Alphabet,
+    pub alphabet: Alphabet,
     dfa: hybrid::dfa::DFA,
     backtracker: BoundedBacktracker,
     /// For matches too long for the backtracker.
@@ -34,7 +34,7 @@ struct Scratch {
 impl Engine {
     pub fn new(parsed: &Parsed, alphabet: Alphabet) -> Box<Self> {
         const SUPPORTED: &str = "the parser bounds a pattern's size and makes only ASCII word boundaries";
-        let config = NFA::config().utf8(alphabet == Alphabet::Unicode);
+        let config = NFA::config().utf8(!alphabet.is_ascii());
         let compile = || thompson::Compiler::new().configure(config).build_from_hir(&parsed.hir).expect(SUPPORTED);
         let nfa = if parsed.height < 16 { compile() } else { stacker::grow(parsed.height * STACK_PER_LEVEL, compile) };
         let config = hybrid::dfa::Config::new().skip_cache_capacity_check(true);
@@ -50,7 +50,7 @@ impl Engine {
     #[inline]
     pub fn is_match(&self, text: &[u8]) -> bool {
         // Stopping early at a `\B` inside a character would skip a true match that began before it.
-        let input = Input::new(text).earliest(self.alphabet == Alphabet::Ascii);
+        let input = Input::new(text).earliest(self.alphabet.is_ascii());
         self.match_end(&mut self.scratch.get(), &input).is_some()
     }
 

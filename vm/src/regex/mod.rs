@@ -1,8 +1,9 @@
 //! Regular expressions in Terraform's dialect, which is Go's RE2 and not that of the `regex` crate.
 //!
 //! Most patterns run once or twice, so compiling must be as cheap as searching. Each automaton is built on first
-//! use, and ASCII text gets one that is free of UTF-8 sequences, which are what makes compiling slow.
+//! use, for no more of Unicode than the text needs: a counted `\pL` takes a hundred times longer with all of it.
 
+mod alphabet;
 mod class;
 mod engine;
 mod error;
@@ -19,7 +20,7 @@ use foldhash::HashMap;
 use regex_automata::util::primitives::NonMaxUsize;
 use smallvec::{SmallVec, smallvec};
 
-use class::Alphabet;
+use alphabet::Alphabet;
 pub(crate) use class::lookup as unicode_class;
 use engine::Engine;
 pub use error::RegexError;
@@ -35,9 +36,9 @@ pub fn compile(pattern: &str) -> Result<Arc<Regex>, RegexError> {
         if let Some(regex) = cache.get(pattern) {
             return Ok(regex.clone());
         }
-        let parsed = parse(pattern, Alphabet::Ascii)?;
+        let parsed = parse(pattern, &Alphabet::ascii())?;
         let regex =
-            Arc::new(Regex { pattern: pattern.into(), parsed, ascii: OnceLock::new(), unicode: OnceLock::new() });
+            Arc::new(Regex { pattern: pattern.into(), parsed, ascii: OnceLock::new(), others: Default::default() });
         if cache.len() == CACHE_CAPACITY {
             cache.clear();
         }
@@ -52,7 +53,8 @@ pub struct Regex {
     pattern: Box<str>,
     parsed: Parsed,
     ascii: OnceLock<Box<Engine>>,
-    unicode: OnceLock<Box<Engine>>,
+    /// Each for the alphabet of the first text that needed it, but the last, which is for all of Unicode.
+    others: [OnceLock<Box<Engine>>; 4],
 }
 
 impl Regex {
@@ -80,12 +82,20 @@ impl Regex {
     #[inline]
     fn engine(&self, text: &[u8]) -> &Engine {
         if text.is_ascii() {
-            return self.ascii.get_or_init(|| Engine::new(&self.parsed, Alphabet::Ascii));
+            return self.ascii.get_or_init(|| Engine::new(&self.parsed, Alphabet::ascii()));
         }
-        self.unicode.get_or_init(|| {
-            let parsed = parse(&self.pattern, Alphabet::Unicode).expect("validity does not depend on the alphabet");
-            Engine::new(&parsed, Alphabet::Unicode)
-        })
+        self.engine_beyond_ascii(str::from_utf8(text).expect("the searched text is UTF-8"))
+    }
+
+    fn engine_beyond_ascii(&self, text: &str) -> &Engine {
+        let build = |alphabet| {
+            let parsed = parse(&self.pattern, &alphabet).expect("validity does not depend on the alphabet");
+            Engine::new(&parsed, alphabet)
+        };
+        let [narrow @ .., general] = &self.others;
+        let mut narrow = narrow.iter().map(|slot| slot.get_or_init(|| build(Alphabet::around(text))));
+        let found = general.get().or_else(|| narrow.find(|engine| engine.alphabet.covers(text)));
+        found.unwrap_or_else(|| general.get_or_init(|| build(Alphabet::unicode())))
     }
 }
 

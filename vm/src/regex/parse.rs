@@ -4,7 +4,8 @@ use std::mem::{replace, take as take_all};
 
 use regex_syntax::hir::{Capture, ClassUnicode, Hir, Look, Repetition};
 
-use super::class::{self, Alphabet, Mode};
+use super::alphabet::Alphabet;
+use super::class::{self, Mode};
 use super::error::{Problem, RegexError};
 use super::escape::{eat, escaped, take, take_until};
 
@@ -23,8 +24,10 @@ pub(super) struct Parsed {
 }
 
 /// Parses a pattern into a tree that is right for text in `alphabet`.
-pub(super) fn parse(pattern: &str, alphabet: Alphabet) -> Result<Parsed, RegexError> {
-    let mut parser = Parser { rest: pattern, alphabet, level: Level::default(), outer: Vec::new(), groups: Vec::new() };
+pub(super) fn parse(pattern: &str, alphabet: &Alphabet) -> Result<Parsed, RegexError> {
+    let tail = pattern.rfind(":]").map_or(usize::MAX, |last| pattern.len() - last);
+    let mut parser =
+        Parser { rest: pattern, tail, alphabet, level: Level::default(), outer: Vec::new(), groups: Vec::new() };
     let at = |remaining: usize| {
         move |problem| RegexError { problem, position: pattern[..pattern.len() - remaining].chars().count() }
     };
@@ -115,7 +118,9 @@ impl Level {
 
 struct Parser<'a> {
     rest: &'a str,
-    alphabet: Alphabet,
+    /// See [`Mode::tail`].
+    tail: usize,
+    alphabet: &'a Alphabet,
     level: Level,
     outer: Vec<Level>,
     groups: Vec<Option<Box<str>>>,
@@ -133,7 +138,7 @@ impl Parser<'_> {
 
     fn item(&mut self) -> Result<(), Problem> {
         let flags = self.level.flags;
-        let mode = Mode { fold: flags.ignore_case, alphabet: self.alphabet };
+        let mode = Mode { fold: flags.ignore_case, ascii: self.alphabet.is_ascii(), tail: self.tail };
         if let Some(class) = class::shorthand(&mut self.rest, mode) {
             self.push_class(class?);
             return Ok(());
@@ -187,8 +192,8 @@ impl Parser<'_> {
     }
 
     fn push_class(&mut self, class: ClassUnicode) {
-        // The first parse, which is for ASCII, judges the size for both alphabets.
-        let size = if self.alphabet == Alphabet::Ascii { class.ranges().len() } else { 1 };
+        // The first parse, which is for ASCII, judges the size for every alphabet.
+        let size = if self.alphabet.is_ascii() { class.ranges().len() } else { 1 };
         self.level.sequence.push(Node::leaf(self.alphabet.restrict(class), size));
     }
 

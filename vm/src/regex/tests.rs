@@ -19,6 +19,13 @@ fn follows_the_re2_dialect() {
 }
 
 #[test]
+fn one_pattern_serves_text_in_many_scripts() {
+    for word in ["abc", "été", "à", "λόγος", "世界", "слово", "𐌀", "été"] {
+        assert_eq!(all(r"\pL{1,9}", &format!("1 {word}—")), [word]);
+    }
+}
+
+#[test]
 fn finds_matches_in_long_text() {
     let text = "ab".repeat(300_000);
     assert_eq!(all("(?:(a)|(b))+", &text), [&text]);
