@@ -1,12 +1,12 @@
 //! Support code for the tests.
 #[cfg(test)]
 mod command;
-mod engine;
-#[cfg(test)]
-mod modules;
 pub mod differential;
+mod engine;
 #[cfg(test)]
 mod expressions;
 pub mod fixture;
 #[cfg(test)]
 mod functions;
+#[cfg(test)]
+mod modules;

@@ -8,7 +8,7 @@ use crate::builtins::CallError;
 use crate::context::Context;
 use crate::diagnostic::Diagnostic;
 use crate::limits::Halt;
-use crate::value::{Record, Value};
+use crate::value::Value;
 
 /// Supplies files, templates, the clock and randomness. Each method's default supplies nothing.
 ///
@@ -40,7 +40,7 @@ pub trait Host: Sync {
     }
 
     /// Renders a template, which came from the given file if there is one. The variables are free of marks.
-    fn render(&self, _file: Option<&str>, _text: &str, _vars: Record, _context: &Context) -> Result<Value, CallError> {
+    fn render(&self, _file: Option<&str>, _text: &str, _vars: &Value, _context: &Context) -> Result<Value, CallError> {
         Err(CallError::failed("templates cannot be rendered here"))
     }
 

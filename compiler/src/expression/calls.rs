@@ -40,6 +40,11 @@ impl<'a> Emitter<'a> {
         };
         self.chunk.makes_marks |= function.name == "sensitive" || renders_template(function);
         match (function.name, &*call.args) {
+            ("templatestring", args) if (args.len() == 2 || call.expand_last) && !self.is_reference(args[0]) => {
+                let detail = "templatestring takes its template from a reference, such as local.template.";
+                let error = Diagnostic::error("Invalid function argument", detail).at(self.ast.span(args[0]));
+                self.failing_call(error, args, span)
+            }
             _ if call.expand_last => self.ordinary_call(function, call, span),
             (_, args) if !function.accepts_count(args.len()) => {
                 self.failing_call(function.count_error(args.len()).at(span), args, span)
@@ -47,11 +52,6 @@ impl<'a> Emitter<'a> {
             ("try", [attempts @ .., last]) => self.attempts(attempts, *last, span),
             ("can", &[argument]) => self.can(argument, span),
             ("convert", &[value, ty]) => self.convert(value, ty, span),
-            ("templatestring", args) if !self.is_reference(args[0]) => {
-                let detail = "templatestring takes its template from a reference, such as local.template.";
-                let error = Diagnostic::error("Invalid function argument", detail).at(self.ast.span(args[0]));
-                self.failing_call(error, args, span)
-            }
             ("alltrue", &[argument]) => self.reduce(function, argument, Sink::All, span),
             ("anytrue", &[argument]) => self.reduce(function, argument, Sink::Any, span),
             ("length", &[argument]) => self.reduce(function, argument, Sink::Count, span),

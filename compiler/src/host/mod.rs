@@ -16,7 +16,7 @@ use hclvm_vm::builtins::CallError;
 use hclvm_vm::context::Context;
 use hclvm_vm::diagnostic::Diagnostic;
 use hclvm_vm::host::{Contents, Entry, FileError, Host};
-use hclvm_vm::value::{Record, Value};
+use hclvm_vm::value::Value;
 
 use self::cache::Cache;
 use self::files::Files;
@@ -101,7 +101,7 @@ impl Host for System {
         std::env::home_dir()?.into_os_string().into_string().ok()
     }
 
-    fn render(&self, file: Option<&str>, text: &str, variables: Record, context: &Context) -> Result<Value, CallError> {
+    fn render(&self, file: Option<&str>, text: &str, variables: &Value, context: &Context) -> Result<Value, CallError> {
         self.templates.get_or_make(text, || Arc::new(Template::compile(text))).render(file, variables, context)
     }
 

@@ -63,12 +63,13 @@ impl Template {
     }
 
     /// Renders the template. `file` is its path, unless it was given as a string.
-    pub fn render(&self, file: Option<&str>, variables: Record, context: &Context) -> Result<Value, CallError> {
+    pub fn render(&self, file: Option<&str>, variables: &Value, context: &Context) -> Result<Value, CallError> {
         let explain = |errors: &[Diagnostic]| explain(errors, file.unwrap_or("the template"), &self.sources);
         let chunk = self.chunk.as_ref().map_err(|errors| match file {
             Some(_) => CallError::failed(explain(errors)),
             None => CallError::argument(0, explain(errors)),
         })?;
+        let variables = variables.as_record().ok_or(CallError::argument(1, "it must be a map or an object"))?;
         if let Some(name) = variables.shape().names().find(|name| !is_identifier(name)) {
             return Err(CallError::argument(1, format!("{} cannot be the name of a variable", Quoted(name))));
         }

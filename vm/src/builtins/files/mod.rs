@@ -49,9 +49,9 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
         .effect(Effect::Files)
         .doc("Replaces a leading `~` with the home folder.")
         .examples(&[(r#"pathexpand("/etc/~")"#, r#""/etc/~""#)]),
-    on_file("templatefile", template::from_file)
+    Builtin::new("templatefile", template::from_file)
         .params(&[PATH, VARIABLES])
-        .returns(Ty::Any)
+        .effect(Effect::Files)
         .doc("Renders a file as a template, with the given variables. A lone `${...}` keeps the type of its value."),
     on_file("templatestring", template::from_string)
         .params(&[Param::new("template", Ty::Any).marked().unknown().dynamic(), VARIABLES])

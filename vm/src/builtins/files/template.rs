@@ -33,9 +33,8 @@ fn refuse_nesting(call: &Call) -> Result<(), CallError> {
 
 fn render(call: &Call, file: Option<&str>, template: &Value) -> Result<Value, CallError> {
     let variables = call.args[1].unmarked_deep();
-    let variables = variables.as_record().ok_or(CallError::argument(1, "it must be a map or an object"))?;
     let context = call.context.inside(Template { may_read_files: file.is_some(), marks: secrecy(call) });
-    let result = call.context.host.render(file, template.as_str().unwrap_or_default(), variables, &context)?;
+    let result = call.context.host.render(file, template.as_str().unwrap_or_default(), &variables, &context)?;
     if result.unmarked().is_null() {
         return Err(CallError::failed("the template's result is null"));
     }
