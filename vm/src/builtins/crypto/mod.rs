@@ -112,7 +112,7 @@ fn rsa_decrypt(call: &Call) -> Result<Value, CallError> {
     let ciphertext = base64::decode(call.str(0)).ok_or(CallError::argument(0, base64::MALFORMED))?;
     call.context.charge(STEPS)?;
     let key = key::parse(call.str(1)).ok_or(CallError::argument(1, "it is not an unencrypted RSA key in PEM"))?;
-    if key.n().bits() < 1024 {
+    if key.n().bit_width() < 1024 {
         return Err(CallError::failed("the key has fewer than 1024 bits"));
     }
     match key.decrypt(rsa::Pkcs1v15Encrypt, &ciphertext) {
