@@ -37,17 +37,23 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
         .doc("A bcrypt hash with a random salt, at a cost of 10 unless one is given. It is unknown during a check.")
         .examples(&[(r#"bcrypt("secret", 4) != null"#, "true")]),
     of_file("filebase64sha256", |call| with_bytes(call, CallError::failed, in_base64::<Sha256>))
-        .doc("The SHA-256 hash of a file's bytes, in Base64."),
+        .doc("The SHA-256 hash of a file's bytes, in Base64.")
+        .examples(&[(r#"substr(filebase64sha256("files/hello.txt"), 0, 12)"#, r#""tgi7UfB1Gr3O""#)]),
     of_file("filebase64sha512", |call| with_bytes(call, CallError::failed, in_base64::<Sha512>))
-        .doc("The SHA-512 hash of a file's bytes, in Base64."),
+        .doc("The SHA-512 hash of a file's bytes, in Base64.")
+        .examples(&[(r#"substr(filebase64sha512("files/hello.txt"), 0, 12)"#, r#""gMl7vW9YOWgS""#)]),
     of_file("filemd5", |call| with_bytes(call, CallError::failed, in_hex::<Md5>))
-        .doc("The MD5 hash of a file's bytes, in hexadecimal."),
+        .doc("The MD5 hash of a file's bytes, in hexadecimal.")
+        .examples(&[(r#"substr(filemd5("files/hello.txt"), 0, 12)"#, r#""4513fbae6285""#)]),
     of_file("filesha1", |call| with_bytes(call, CallError::failed, in_hex::<Sha1>))
-        .doc("The SHA-1 hash of a file's bytes, in hexadecimal."),
+        .doc("The SHA-1 hash of a file's bytes, in hexadecimal.")
+        .examples(&[(r#"substr(filesha1("files/hello.txt"), 0, 12)"#, r#""05ba86d21a45""#)]),
     of_file("filesha256", |call| with_bytes(call, CallError::failed, in_hex::<Sha256>))
-        .doc("The SHA-256 hash of a file's bytes, in hexadecimal."),
+        .doc("The SHA-256 hash of a file's bytes, in hexadecimal.")
+        .examples(&[(r#"substr(filesha256("files/hello.txt"), 0, 12)"#, r#""b608bb51f075""#)]),
     of_file("filesha512", |call| with_bytes(call, CallError::failed, in_hex::<Sha512>))
-        .doc("The SHA-512 hash of a file's bytes, in hexadecimal."),
+        .doc("The SHA-512 hash of a file's bytes, in hexadecimal.")
+        .examples(&[(r#"substr(filesha512("files/hello.txt"), 0, 12)"#, r#""80c97bbd6f58""#)]),
     of_text("md5", |call| in_hex::<Md5>(call, call.str(0).as_bytes()))
         .doc("The MD5 hash of the string, in hexadecimal.")
         .examples(&[(r#"md5("abc")"#, r#""900150983cd24fb0d6963f7d28e17f72""#)]),

@@ -36,15 +36,21 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
     on_path("dirname", |call| Ok(path::folder_name(call.str(0)).into()))
         .doc("A path without its last name.")
         .examples(&[(r#"dirname("a/b.txt")"#, r#""a""#)]),
-    on_file("file", file).doc("The contents of a file, which must be UTF-8."),
-    on_file("filebase64", |call| with_bytes(call, bad_path, base64::encode)).doc("The bytes of a file, in Base64."),
+    on_file("file", file)
+        .doc("The contents of a file, which must be UTF-8.")
+        .examples(&[(r#"file("files/hello.txt")"#, r#""Hello, file\n""#)]),
+    on_file("filebase64", |call| with_bytes(call, bad_path, base64::encode))
+        .doc("The bytes of a file, in Base64.")
+        .examples(&[(r#"filebase64("files/hello.txt")"#, r#""SGVsbG8sIGZpbGUK""#)]),
     on_file("fileexists", exists)
         .returns(Ty::Bool)
-        .doc("Whether there is a file at the path. Anything else there, such as a folder, is an error."),
+        .doc("Whether there is a file at the path. Anything else there, such as a folder, is an error.")
+        .examples(&[(r#"fileexists("files/missing.txt")"#, "false")]),
     on_file("fileset", file_set)
         .params(&[PATH, Param::new("pattern", Ty::String).marked().unknown()])
         .returns(Ty::Set(&Ty::String))
-        .doc("The files under a folder that match a pattern of `*`, `**`, `?`, `[a-z]`, `[^a-z]` and `{a,b}`."),
+        .doc("The files under a folder that match a pattern of `*`, `**`, `?`, `[a-z]`, `[^a-z]` and `{a,b}`.")
+        .examples(&[(r#"fileset("files/sub", "**/*.txt")"#, r#"toset(["deep/two.txt", "one.txt"])"#)]),
     on_path("pathexpand", |call| Ok(expand_home(call, call.str(0)).map_err(CallError::failed)?.into()))
         .effect(Effect::Files)
         .doc("Replaces a leading `~` with the home folder.")
@@ -52,7 +58,8 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
     Builtin::new("templatefile", template::from_file)
         .params(&[PATH, VARIABLES])
         .effect(Effect::Files)
-        .doc("Renders a file as a template, with the given variables. A lone `${...}` keeps the type of its value."),
+        .doc("Renders a file as a template, with the given variables. A lone `${...}` keeps the type of its value.")
+        .examples(&[(r#"templatefile("templates/hello.tftpl", { name = "you" })"#, r#""Hello, you!\n""#)]),
     on_file("templatestring", template::from_string)
         .params(&[Param::new("template", Ty::Any).marked().unknown().dynamic(), VARIABLES])
         .doc("Renders a string as a template, with the given variables. The string must be given by a reference.")
