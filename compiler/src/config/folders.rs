@@ -8,7 +8,7 @@ use hclvm_vm::source::{Sources, Span};
 
 use super::body::{missing_argument, unsupported_argument};
 use super::source::{Installed, Location};
-use super::{Body, Call, Loader, Module, ModuleId, file, loader, overrides};
+use super::{Body, Call, Loader, Module, ModuleId, file, loader, overrides, secrets};
 use crate::workers;
 
 /// Links to folders can make a small tree endless.
@@ -44,6 +44,8 @@ pub(crate) fn load(loader: &dyn Loader, root: &str) -> Loaded {
     }
     folders.note_absent();
     folders.loaded.bind_arguments();
+    let Loaded { modules, sources, diagnostics } = &mut folders.loaded;
+    secrets::conceal_in_broken_blocks(modules, diagnostics, sources);
     folders.loaded
 }
 
@@ -70,7 +72,10 @@ impl Folders<'_> {
                 Err(Halt::Fixed("The calls reach more than 10,000 folders.").diagnostic())
             }
             Ok(names) => Ok(names),
-            Err(error) => Err(Diagnostic::error("Unreadable module directory", format!("{path:?}: {error}."))),
+            Err(error) => {
+                let folder = if path == "." { "The root module's folder" } else { &path };
+                Err(Diagnostic::error("Unreadable module directory", format!("{folder} cannot be read: {error}.")))
+            }
         };
         let names = names.map_err(|error| diagnostics.push(Diagnostic { span: source, ..error })).ok()?;
         let (id, known) = (ModuleId(modules.len()), diagnostics.len());
@@ -138,6 +143,7 @@ impl Loaded {
             for (&id, (part, syntax_errors)) in module.files.iter().zip(&mut parsed) {
                 module.is_incomplete |= syntax_errors.iter().any(Diagnostic::is_error);
                 diagnostics.extend(syntax_errors);
+                secrets::conceal_marked_literals(sources, id);
                 if file::is_override(sources.get(id).name()) {
                     patches.push(part);
                 } else {

@@ -60,6 +60,15 @@ impl Variable {
         self.sensitive || self.ephemeral
     }
 
+    /// For a secret, takes the explanations out of the errors of the expression that sets it.
+    /// The literals there carry no marks yet, so an explanation may quote them.
+    pub(crate) fn censor(&self, errors: &mut [Diagnostic]) {
+        for error in errors.iter_mut().filter(|_| self.is_secret()) {
+            error.detail = "The cause is not shown, since it may reveal a sensitive value.".to_owned();
+            (error.labels, error.hint) = (Vec::new(), None);
+        }
+    }
+
     pub(super) fn decode(mut block: Block, errors: &mut Vec<Diagnostic>) -> Self {
         let name = block.name("Invalid variable name", errors);
         if RESERVED.contains(&name.text.as_str()) {
@@ -107,10 +116,15 @@ impl Variable {
 
     fn converted_default(&self, written: &Expression) -> Result<Value, Vec<Diagnostic>> {
         let invalid = |detail| vec![Diagnostic::error("Invalid default value for variable", detail).at(written.span())];
-        let value = self.constraint.apply(&written.constant()?).map_err(|error| match self.is_secret() {
-            true => invalid("The default does not fit the variable's type.".to_owned()),
-            false => invalid(format!("The default does not fit the variable's type: {error}.")),
-        })?;
+        let censored = |mut errors: Vec<_>| {
+            self.censor(&mut errors);
+            errors
+        };
+        let value =
+            self.constraint.apply(&written.constant().map_err(censored)?).map_err(|error| match self.is_secret() {
+                true => invalid("The default does not fit the variable's type.".to_owned()),
+                false => invalid(format!("The default does not fit the variable's type: {error}.")),
+            })?;
         if value.is_null() && !self.nullable {
             return Err(invalid("A variable with `nullable = false` cannot default to null.".to_owned()));
         }

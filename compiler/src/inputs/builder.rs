@@ -1,7 +1,6 @@
 //! Layers of variable values, of which the last to set a name wins.
 
 use std::collections::BTreeMap;
-use std::io;
 use std::path::Path;
 
 use arcstr::ArcStr;
@@ -30,6 +29,8 @@ const UNDECLARED_SHOWN: usize = 3;
 #[derive(Clone)]
 pub struct InputsBuilder<'a> {
     program: &'a Program,
+    /// Where the paths of files start.
+    folder: &'a Path,
     pub(super) inputs: Inputs,
     /// What is wrong with each variable's value. It is reported only if that value wins.
     problems: BTreeMap<ArcStr, Vec<Diagnostic>>,
@@ -41,7 +42,12 @@ impl<'a> InputsBuilder<'a> {
     /// No inputs yet.
     pub fn new(program: &'a Program) -> Self {
         let inputs = Inputs::new(program.sources().clone());
-        Self { program, inputs, problems: BTreeMap::new(), undeclared: BTreeMap::new() }
+        Self { program, folder: Path::new(""), inputs, problems: BTreeMap::new(), undeclared: BTreeMap::new() }
+    }
+
+    /// Makes the paths of files start at `folder`, and not at the process's working folder.
+    pub fn relative_to(self, folder: &'a Path) -> Self {
+        Self { folder, ..self }
     }
 
     /// Takes `TF_VAR_name` and `TF_WORKSPACE` from environment variables, and ignores the others.
@@ -68,19 +74,23 @@ impl<'a> InputsBuilder<'a> {
         names.sort();
         for (_, name) in names {
             let path = if folder == "." { name } else { format!("{folder}/{name}") };
-            self.var_bytes(&path, loader.read(&path));
+            match loader.read(&path) {
+                Ok(bytes) => self.var_bytes(&path, bytes),
+                Err(cause) => self.report(file::unreadable(var_file::UNREADABLE, &path, &cause)),
+            }
         }
         self
     }
 
     /// Reads a var file, which is JSON if its name ends in `.json`.
     pub fn var_file(&mut self, path: &Path) -> &mut Self {
-        self.var_bytes(&path.to_string_lossy(), file::read(path))
+        self.with_file(path, var_file::UNREADABLE, Self::var_bytes)
     }
 
     /// Reads the text of a var file, which is JSON if `name` ends in `.json`.
     pub fn var_text(&mut self, name: &str, text: impl Into<String>) -> &mut Self {
-        self.var_bytes(name, Ok(text.into().into_bytes()))
+        self.var_bytes(name, text.into().into_bytes());
+        self
     }
 
     /// Sets a variable from `NAME=VALUE`, as `--var` does.
@@ -107,7 +117,9 @@ impl<'a> InputsBuilder<'a> {
 
     /// Reads a file of provider values by address, in HCL or JSON.
     pub fn data_file(&mut self, path: &Path) -> &mut Self {
-        self.supplied_file(path, "Failed to read data file", Self::data_text)
+        self.with_file(path, "Failed to read data file", |builder, name, bytes| {
+            builder.data_text(name, file::supplied_text(&bytes));
+        })
     }
 
     /// Reads the text of such a file.
@@ -118,7 +130,9 @@ impl<'a> InputsBuilder<'a> {
 
     /// Reads a state file, or the output of `terraform show -json` for a state or a plan.
     pub fn state_file(&mut self, path: &Path) -> &mut Self {
-        self.supplied_file(path, state::UNREADABLE, Self::state_text)
+        self.with_file(path, state::UNREADABLE, |builder, name, bytes| {
+            builder.state_text(name, file::supplied_text(&bytes));
+        })
     }
 
     /// Reads the text of such a file.
@@ -154,26 +168,18 @@ impl<'a> InputsBuilder<'a> {
         self.inputs.diagnostics.push(diagnostic);
     }
 
-    fn supplied_file(
-        &mut self,
-        path: &Path,
-        title: &'static str,
-        read: for<'b> fn(&'b mut Self, &str, String) -> &'b mut Self,
-    ) -> &mut Self {
-        let name = path.to_string_lossy();
-        match file::read(path) {
-            Ok(bytes) => drop(read(self, &name, file::supplied_text(&bytes))),
-            Err(cause) => self.report(file::unreadable(title, &name, &cause)),
+    /// Hands `read` the name and the bytes of a file, or reports under `title` why it cannot.
+    fn with_file(&mut self, path: &Path, title: &'static str, read: fn(&mut Self, &str, Vec<u8>)) -> &mut Self {
+        let whole_path = self.folder.join(path);
+        match file::read(&whole_path) {
+            Ok(bytes) => read(self, &whole_path.to_string_lossy(), bytes),
+            Err(cause) => self.report(file::unreadable(title, &path.to_string_lossy(), &cause)),
         }
         self
     }
 
-    fn var_bytes(&mut self, name: &str, bytes: io::Result<Vec<u8>>) -> &mut Self {
-        match bytes {
-            Ok(bytes) => stack::ensure(|| var_file::read(self, name, bytes)),
-            Err(cause) => self.report(file::unreadable("Failed to read variables file", name, &cause)),
-        }
-        self
+    fn var_bytes(&mut self, name: &str, bytes: Vec<u8>) {
+        stack::ensure(|| var_file::read(self, name, bytes));
     }
 
     /// Sets a variable from an option or the environment, where a primitive value is written bare.
@@ -212,11 +218,9 @@ impl<'a> InputsBuilder<'a> {
         let variable = self.variable(&name);
         let value = match value {
             Ok(value) => value,
-            Err(errors) => {
-                let errors = errors
-                    .into_iter()
-                    .map(|error| if variable.is_some_and(Variable::is_secret) { discreet(error) } else { error });
-                self.problems.insert(name.clone(), errors.collect());
+            Err(mut errors) => {
+                variable.inspect(|variable| variable.censor(&mut errors));
+                self.problems.insert(name.clone(), errors);
                 self.inputs.variables.remove(&name);
                 return;
             }
@@ -260,10 +264,4 @@ impl<'a> InputsBuilder<'a> {
 
 fn invalid_var(cause: &str) -> Diagnostic {
     Diagnostic::error("Invalid -var option", format!("A --var option is not of the form NAME=VALUE. {cause}"))
-}
-
-/// An error in a secret's expression, without whatever it says about the parts of that expression.
-fn discreet(error: Diagnostic) -> Diagnostic {
-    let detail = "The cause is not shown, because it may reveal a sensitive value.".to_owned();
-    Diagnostic { detail, labels: Vec::new(), hint: None, ..error }
 }

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use hclvm_vm::diagnostic::Diagnostic;
+use hclvm_vm::source::{Sources, Span};
 
 /// The size of the largest file of inputs.
 const MOST_BYTES: u64 = 1 << 30;
@@ -23,6 +24,13 @@ pub(super) fn unreadable(title: &'static str, name: &str, cause: &io::Error) -> 
     Diagnostic::error(title, format!("{name} cannot be read: {cause}."))
 }
 
+/// The place of an error about a whole file, whose text is not kept.
+pub(super) fn unquoted(sources: &mut Sources, name: &str) -> Span {
+    let span = Span::new(sources.add(name, "\n"), 0..1);
+    sources.conceal(span);
+    Span { end: 0, ..span }
+}
+
 /// Refuses a var file as Terraform does, if it is UTF-16, or JSON with a byte order mark.
 pub(super) fn refused_encoding(name: &str, bytes: &[u8]) -> Option<Diagnostic> {
     let cause = match encoding_rs::Encoding::for_bom(bytes) {
@@ -31,7 +39,7 @@ pub(super) fn refused_encoding(name: &str, bytes: &[u8]) -> Option<Diagnostic> {
         _ => return None,
     };
     let cure = "Save it as UTF-8 with no byte order mark. In PowerShell 7: Set-Content -Encoding utf8NoBOM.";
-    Some(Diagnostic::error("Invalid character encoding", format!("{name} {cause}.")).hint(cure.to_owned()))
+    Some(Diagnostic::error("Invalid character encoding", format!("This file {cause}.")).hint(cure.to_owned()))
 }
 
 /// The text of a data, state or plan file. Windows PowerShell redirects output as UTF-16.

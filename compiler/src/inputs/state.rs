@@ -6,6 +6,7 @@ use hclvm_vm::source::Span;
 use hclvm_vm::types::{Type, convert};
 use hclvm_vm::value::{Marks, Origins, Unknown, Value, View, Wait};
 
+use super::file;
 use crate::run::{Inputs, Supply, SupplyKind, key_text};
 use crate::syntax::json_error;
 
@@ -13,13 +14,13 @@ pub(super) const UNREADABLE: &str = "Failed to read state or plan";
 
 /// Supplies every instance that the document records.
 pub(super) fn read(inputs: &mut Inputs, name: &str, text: String) {
-    let refuse = |cause| Diagnostic::error(UNREADABLE, format!("{name} cannot be used. {cause}"));
+    let mut refuse = |cause: &str| Diagnostic::error(UNREADABLE, cause).at(file::unquoted(&mut inputs.sources, name));
     let error = match json::read(&text).as_ref().map(instances) {
         Ok(Ok(found)) => return inputs.supplied.by_address.extend(found),
         // Terraform leaves an empty file where there is no state yet.
         Err(_) if text.is_empty() => return,
         Err(_) if text.starts_with("PK") => {
-            refuse("It is a binary plan. Give the output of `terraform show -json` on it.")
+            refuse("This file is a binary plan. Give the output of `terraform show -json` on it.")
         }
         Ok(Err(cause)) => refuse(cause),
         Err(&error) => {
@@ -49,11 +50,11 @@ fn instances(document: &Value) -> Result<Vec<(String, Supply)>, &'static str> {
     } else if index(field(document, "version")) == Some(4) {
         found.extend(items(document, "resources").iter().flat_map(stored_instances).map(keep(SupplyKind::State)));
     } else if !field(document, "encrypted_data").is_null() {
-        return Err("It is encrypted. Give the output of `tofu show -json` instead.");
+        return Err("This file is encrypted. Give the output of `tofu show -json` instead.");
     } else if !field(document, "version").is_null() {
         return Err("Only version 4 of the state format is read. Give the output of `terraform show -json` instead.");
     } else {
-        return Err("It is neither a state file nor the output of `terraform show -json`.");
+        return Err("This file is neither a state file nor the output of `terraform show -json`.");
     }
     Ok(found)
 }

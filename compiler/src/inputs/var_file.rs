@@ -11,10 +11,13 @@ use crate::run::Assignment;
 use crate::syntax::ast::{Ast, Block};
 use crate::syntax::{Parsed, is_identifier, parse_body, parse_json_variables};
 
+pub(super) const UNREADABLE: &str = "Failed to read variables file";
+
 /// Adds the file to the builder's sources, and assigns what it sets. A faulty file sets nothing.
 pub(super) fn read(builder: &mut InputsBuilder, name: &str, bytes: Vec<u8>) {
     if let Some(error) = file::refused_encoding(name, &bytes) {
-        return builder.report(error);
+        let span = file::unquoted(&mut builder.inputs.sources, name);
+        return builder.report(error.at(span));
     }
     let (text, is_utf8) = match String::from_utf8(bytes) {
         Ok(text) => (text, true),

@@ -16,7 +16,7 @@ use super::reader::Reader;
 use super::state::{Health, InstanceId, Presence, Slot};
 use super::walk::{AfterFailure, Walk};
 use super::{Run, Site};
-use crate::config::{Expression, Item, Module};
+use crate::config::{self, Expression, Item, Module};
 use crate::expression::type_argument;
 use crate::graph::{Code, ModuleScope, NodeId, Part};
 use crate::report::{Condition, Status};
@@ -115,6 +115,7 @@ impl Run {
     /// Adds an expression's text to the sources, and parses it.
     pub fn parse(&mut self, text: &str) -> Result<Expression, Vec<Diagnostic>> {
         let (file, mut ast) = (self.sources_mut().add("<expression>", text), Ast::default());
+        config::conceal_marked_literals(self.sources_mut(), file);
         let parsed = syntax::parse_expression(&mut ast, file, text);
         match parsed.diagnostics.is_empty() {
             true => Ok(Expression { ast: Arc::new(ast), id: parsed.root }),

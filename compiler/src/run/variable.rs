@@ -83,7 +83,10 @@ impl Step<'_> {
             return default(variable);
         };
         let span = argument.value.span();
-        let value = self.evaluate(&argument.value, caller).and_then(|given| {
+        let first = self.findings.diagnostics.len();
+        let given = self.evaluate(&argument.value, caller);
+        variable.censor(&mut self.findings.diagnostics[first..]);
+        let value = given.and_then(|given| {
             if variable.ephemeral || !given.value.deep_marks().contains(Marks::EPHEMERAL) {
                 return self.convert(variable, given, Some(span), site);
             }

@@ -18,7 +18,7 @@ use crate::report::{self, Document};
 pub fn run(args: &CheckArgs, process: &mut Process) -> Verdict {
     let workspace = Workspace::load(process, &args.dir);
     let base = workspace.inputs(process, &args.inputs);
-    let host = workspace.confined_host(process, &args.report);
+    let host = workspace.confined_host(&args.report);
     let check = |builder: InputsBuilder| {
         let mut inputs = builder.build();
         inputs.allow_unset = args.allow_unset;
@@ -32,10 +32,10 @@ pub fn run(args: &CheckArgs, process: &mut Process) -> Verdict {
         process.discard(run);
         vec![report]
     } else {
-        let (dir, progress) = (&process.dir, progress(args.each.len(), process.stderr.terminal));
+        let progress = progress(args.each.len(), process.stderr.terminal);
         let check_file = |path: &PathBuf| {
             let mut builder = base.clone();
-            builder.var_file(&dir.join(path));
+            builder.var_file(path);
             let report = check(builder).check();
             progress.inc(1);
             report

@@ -19,6 +19,7 @@ use crate::report::{Finding, Names, human};
 pub struct Workspace {
     /// Its folder, as an absolute path.
     pub dir: PathBuf,
+    working_dir: PathBuf,
     pub program: Arc<Program>,
     pub names: Names,
 }
@@ -27,32 +28,37 @@ impl Workspace {
     /// Compiles the module in `dir`, which is named from the working folder.
     pub fn load(process: &Process, dir: &Path) -> Self {
         let dir = process.dir.join(dir);
-        Self { program: Program::load(&Disk::new(&dir)), names: Names::new(&process.dir, &dir), dir }
+        Self {
+            program: Program::load(&Disk::new(&dir)),
+            names: Names::new(&process.dir, &dir),
+            working_dir: process.dir.clone(),
+            dir,
+        }
     }
 
     /// Every input, in Terraform's order of precedence.
     pub fn inputs(&self, process: &Process, args: &InputArgs) -> InputsBuilder<'_> {
-        let mut inputs = InputsBuilder::new(&self.program);
+        let mut inputs = InputsBuilder::new(&self.program).relative_to(&self.working_dir);
         inputs.environment(process.environment.iter().map(|(name, text)| (name.as_str(), text.as_str())));
         inputs.auto_files(&Disk::new(&self.dir), ".");
         for argument in &args.variables.0 {
             match argument {
                 VariableArg::Assignment(assignment) => inputs.var(assignment),
-                VariableArg::File(path) => inputs.var_file(&process.dir.join(path)),
+                VariableArg::File(path) => inputs.var_file(path),
             };
         }
         for path in args.state.iter().chain(&args.plan) {
-            inputs.state_file(&process.dir.join(path));
+            inputs.state_file(path);
         }
         for path in &args.data {
-            inputs.data_file(&process.dir.join(path));
+            inputs.data_file(path);
         }
         inputs
     }
 
     /// A host that is safe to use on someone else's module.
-    pub fn confined_host(&self, process: &Process, args: &ReportArgs) -> System {
-        let allowed: Vec<_> = args.allow_read.iter().map(|path| process.dir.join(path)).collect();
+    pub fn confined_host(&self, args: &ReportArgs) -> System {
+        let allowed: Vec<_> = args.allow_read.iter().map(|path| self.working_dir.join(path)).collect();
         System::new(&self.dir, Phase::Plan).confined(&allowed)
     }
 

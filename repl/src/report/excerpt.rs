@@ -18,7 +18,7 @@ const LEAD_BYTES: usize = 30;
 const HEAD_LINES: usize = 7;
 const TAIL_LINES: usize = 2;
 
-const CONCEALED: &str = "(not shown: this line may hold a sensitive value)";
+const CONCEALED: &str = "(not shown, since it may hold a sensitive value)";
 
 /// One line of an excerpt.
 #[derive(Debug)]
@@ -83,6 +83,11 @@ impl<'a> Excerpt<'a> {
 }
 
 impl Row {
+    /// Whether the row shows text of the file.
+    pub fn is_quoted(&self) -> bool {
+        self.lead.is_some()
+    }
+
     fn gap() -> Self {
         Self { line: None, text: String::new(), bytes: 0..0, lead: None }
     }

@@ -3,32 +3,24 @@
 use hclvm_vm::diagnostic::Severity;
 use hclvm_vm::source::{Sources, Span};
 
-use super::{Document, Finding, Names, human};
+use super::review::{self, Annotation};
+use super::{Document, Names};
 use crate::output::inert::{escape_controls, escape_hash_commands};
 
 /// One command, on one line, for each finding.
 pub fn annotations(documents: &[Document], names: &Names) -> String {
     let names = names.in_repository();
-    let mut commands = String::new();
-    for document in documents {
-        for finding in document.annotations() {
-            commands += &annotation(document, &finding, &names);
-        }
-    }
-    commands
+    review::annotations(documents, &names).iter().map(|annotation| command(annotation, &names)).collect()
 }
 
-fn annotation(document: &Document, finding: &Finding, names: &Names) -> String {
+fn command(Annotation { finding, sources, title, message, span }: &Annotation, names: &Names) -> String {
     let level = match finding.severity() {
         Severity::Error => "error",
         Severity::Warning => "warning",
         Severity::Note => "notice",
     };
-    let place = finding.review_span(document.sources, names).map(|span| place(document.sources, span, names));
-    let title = document.title_of(finding);
-    let message = human::message(document.sources, finding, names);
-    let message = if message.is_empty() { &title } else { &message };
-    format!("::{level} {}title={}::{}\n", place.unwrap_or_default(), property(&title), data(message))
+    let place = span.map(|span| place(sources, span, names)).unwrap_or_default();
+    format!("::{level} {place}title={}::{}\n", property(title), data(if message.is_empty() { title } else { message }))
 }
 
 fn place(sources: &Sources, span: Span, names: &Names) -> String {

@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use hclvm_compiler::report::{Verdict, Witness};
-use hclvm_vm::diagnostic::{Diagnostic, Severity};
+use hclvm_compiler::report::{Status, Verdict, Witness};
+use hclvm_vm::diagnostic::Severity;
 use hclvm_vm::source::Sources;
 
 use super::snippet::{self, Pointer};
 use super::summary::{self, counted};
-use super::{Document, Finding, Names};
+use super::{Document, Finding, Names, shared_findings};
 use crate::output::{Text, Tone};
 
 /// The most findings drawn for one run.
@@ -41,26 +41,22 @@ fn draw_document<'a>(out: &mut Text, document: &Document, all: impl Iterator<Ite
     summary::undecided(out, document);
 }
 
-/// Draws the files that did not pass. What an earlier file showed about the module is not repeated.
+/// Draws what all the files share, and then the worst files.
 fn draw_each(out: &mut Text, documents: &[Document], names: &Names) {
-    let mut shown: Vec<&Diagnostic> = Vec::new();
-    let mut invalid = documents.iter().filter(|document| document.verdict != Verdict::Valid);
-    for document in invalid.by_ref().take(FILES) {
-        let in_module = |diagnostic: &Diagnostic| {
-            let mut spans = diagnostic.span.into_iter().chain(diagnostic.labels.iter().map(|label| label.span));
-            spans.all(|span| document.sources.get(span.file).name().ends_with(".tf"))
-        };
-        let fresh = document.findings.iter().filter(|finding| !shown.contains(&&*finding.diagnostic));
-        let fresh: Vec<_> = document.cases.iter().flat_map(|case| &case.findings).chain(fresh).collect();
-        if !fresh.is_empty() || document.strict {
-            out.add(Tone::Strong, format_args!("── {} ──", document.var_file.unwrap_or_default()));
-            draw_document(out.end_line().end_line(), document, fresh.into_iter(), names);
-        }
-        shown.extend(document.findings.iter().map(|it| &*it.diagnostic).filter(|it| in_module(it)).take(FINDINGS));
+    let shared = shared_findings(documents);
+    findings(out, documents[0].sources, shared.iter().copied(), names);
+    let has_more_to_say = |document: &&Document| {
+        document.findings_besides(&shared).next().is_some() || (document.strict && document.count(Status::Unknown) > 0)
+    };
+    let mut notable: Vec<_> = documents.iter().filter(has_more_to_say).collect();
+    notable.sort_by_key(|document| document.verdict == Verdict::Valid);
+    for document in notable.iter().take(FILES) {
+        out.add(Tone::Strong, format_args!("── {} ──", document.var_file.unwrap_or_default()));
+        draw_document(out.end_line().end_line(), document, document.findings_besides(&shared), names);
     }
-    if let more @ 1.. = invalid.count() {
+    if let more @ 1.. = notable.len().saturating_sub(FILES) {
         let advice = "Check one with --var-file to see why.";
-        out.plain(format_args!("… and {} did not pass. {advice}", counted(more, "more file"))).end_line().end_line();
+        out.plain(format_args!("… and problems in {}. {advice}", counted(more, "more file"))).end_line().end_line();
     }
 }
 

@@ -1,11 +1,12 @@
 //! The JSON reports, whose fields scripts rely on: one object, on one line, for each document.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::io;
 
 use hclvm_compiler::report::{Condition, Output, Status, Verdict, Witness};
 use hclvm_vm::diagnostic::Severity;
-use hclvm_vm::source::{Position, Sources, Span};
+use hclvm_vm::source::{FileId, Position, Sources, Span};
 use serde::{Serialize, Serializer};
 
 use super::{Case, Document, Finding, Names, Subject};
@@ -14,7 +15,7 @@ use super::{Case, Document, Finding, Names, Subject};
 pub fn report(documents: &[Document], names: &Names) -> String {
     let mut bytes = Vec::new();
     for document in documents {
-        let report = Builder { sources: document.sources, names }.report(document);
+        let report = Builder { sources: document.sources, names, filenames: RefCell::default() }.report(document);
         let mut serializer = serde_json::Serializer::with_formatter(&mut bytes, KeepEncoded);
         report.serialize(&mut serializer).expect("every key is a string");
         bytes.push(b'\n');
@@ -153,6 +154,8 @@ impl serde_json::ser::Formatter for KeepEncoded {
 struct Builder<'a> {
     sources: &'a Sources,
     names: &'a Names,
+    /// Thousands of instances may share a few files.
+    filenames: RefCell<BTreeMap<FileId, String>>,
 }
 
 impl Builder<'_> {
@@ -235,7 +238,8 @@ impl Builder<'_> {
 
     fn range(&self, span: Span) -> Range {
         let source = self.sources.get(span.file);
-        let filename = self.names.file(self.sources, span);
+        let mut filenames = self.filenames.borrow_mut();
+        let filename = filenames.entry(span.file).or_insert_with(|| self.names.file(self.sources, span)).clone();
         Range { filename, start: source.position(span.start), end: source.position(span.end) }
     }
 }

@@ -11,11 +11,13 @@ pub mod human;
 mod json;
 mod junit;
 mod names;
+mod review;
 mod sarif;
 mod snippet;
 mod summary;
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use hclvm_compiler::report::{Condition, Output, Status, Verdict, Witness};
 use hclvm_vm::diagnostic::{Diagnostic, Severity};
@@ -144,14 +146,6 @@ impl Finding<'_> {
         let elements = self.witnesses.iter().filter_map(|witness| Some((witness.span?, witness.path.as_str())));
         elements.chain(self.diagnostic.labels.iter().map(|label| (label.span, label.text.as_str())))
     }
-
-    /// Where a code review shows the finding. A failed condition is shown on the input that broke it,
-    /// since that is the line which a change most often touches.
-    fn review_span(&self, sources: &Sources, names: &Names) -> Option<Span> {
-        let related = || self.related().map(|(span, _)| span);
-        let inputs = related().filter(|_| self.address.is_some());
-        inputs.chain(self.diagnostic.span).chain(related()).find(|&span| names.path(sources, span).is_some())
-    }
 }
 
 impl<'a> Document<'a> {
@@ -160,17 +154,9 @@ impl<'a> Document<'a> {
         self.cases.iter().flat_map(|case| &case.findings).chain(&self.findings)
     }
 
-    /// The findings for a code review, worst first. Undecided cases are among them when they block.
-    fn annotations(&self) -> Vec<Finding<'a>> {
-        let blocking = self.cases.iter().filter(|case| self.strict && case.status == Status::Unknown);
-        let mut findings: Vec<_> = self.all_findings().cloned().chain(blocking.map(Case::undecided)).collect();
-        findings.sort_by_key(Finding::severity);
-        findings
-    }
-
-    /// A finding's title, with the var file that it is about.
-    fn title_of(&self, finding: &Finding) -> String {
-        self.var_file.map_or_else(|| finding.title(), |file| format!("{} ({file})", finding.title()))
+    /// Every finding but those that are shown once for all documents.
+    fn findings_besides(&self, shared: &[&Finding]) -> impl Iterator<Item = &Finding<'a>> {
+        self.all_findings().filter(|finding| !shared.iter().any(|other| other.diagnostic == finding.diagnostic))
     }
 
     fn count(&self, status: Status) -> usize {
@@ -184,6 +170,20 @@ impl<'a> Case<'a> {
         let diagnostic = Diagnostic::error("Undecided offline", detail).at(self.span);
         Finding { rule: Some("undecided"), address: Some(self.name), ..Cow::<Diagnostic>::Owned(diagnostic).into() }
     }
+}
+
+/// Under `--each`, the findings that every document has, which are therefore not about any var file.
+fn shared_findings<'d, 'a>(documents: &'d [Document<'a>]) -> Vec<&'d Finding<'a>> {
+    // Comparing them is quadratic, and more than this are not all shown anyway.
+    const MOST: usize = 100;
+    let [first, others @ ..] = documents else { return Vec::new() };
+    let is_in = |finding: &Finding, other: &Document| {
+        let same_file = |span: Span| Arc::ptr_eq(first.sources.get(span.file), other.sources.get(span.file));
+        other.findings.iter().any(|it| it.diagnostic == finding.diagnostic)
+            && finding.diagnostic.span.is_none_or(same_file)
+    };
+    let is_shared = |finding: &&Finding| !others.is_empty() && others.iter().all(|other| is_in(finding, other));
+    first.findings.iter().take(MOST).filter(is_shared).collect()
 }
 
 /// Writes the documents of one command, and gives the worst of their verdicts.

@@ -7,7 +7,8 @@ use hclvm_vm::source::{Sources, Span};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::{Document, Finding, Names, human};
+use super::review::{self, Annotation};
+use super::{Document, Finding, Names};
 
 const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
 const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
@@ -16,24 +17,21 @@ const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').
 pub fn report(documents: &[Document], names: &Names) -> String {
     let names = names.in_repository();
     let (mut rules, mut results, mut notifications) = (BTreeMap::new(), Vec::new(), Vec::new());
-    for document in documents {
-        for finding in document.annotations() {
-            let text =
-                format!("{}\n{}", document.title_of(&finding), human::message(document.sources, &finding, &names));
-            let mut entry = json!({ "level": level(finding.severity()), "message": message(text.trim_end()) });
-            // Code scanning rejects a whole log if one result has no file.
-            let Some(span) = finding.review_span(document.sources, &names) else {
-                notifications.push(entry);
-                continue;
-            };
-            let id = rule_id(&finding);
-            entry["ruleId"] = id.as_str().into();
-            entry["locations"] = json!([location(document.sources, span, &names)]);
-            entry["relatedLocations"] = related(document.sources, &finding, span, &names).into();
-            results.push(entry);
-            let summary = json!({ "text": finding.diagnostic.summary });
-            rules.entry(id).or_insert_with_key(|id| json!({ "id": id, "shortDescription": summary }));
-        }
+    for Annotation { finding, sources, title, message: text, span } in review::annotations(documents, &names) {
+        let text = format!("{title}\n{text}");
+        let mut entry = json!({ "level": level(finding.severity()), "message": message(text.trim_end()) });
+        // Code scanning rejects a whole log if one result has no file.
+        let Some(span) = span else {
+            notifications.push(entry);
+            continue;
+        };
+        let id = rule_id(&finding);
+        entry["ruleId"] = id.as_str().into();
+        entry["locations"] = json!([location(sources, span, &names)]);
+        entry["relatedLocations"] = related(sources, &finding, span, &names).into();
+        results.push(entry);
+        let summary = json!({ "text": finding.diagnostic.summary });
+        rules.entry(id).or_insert_with_key(|id| json!({ "id": id, "shortDescription": summary }));
     }
     let rules: Vec<_> = rules.into_values().collect();
     let ran = !notifications.iter().any(|notification| notification["level"] == "error");

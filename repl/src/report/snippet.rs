@@ -8,7 +8,7 @@ use std::ops::Range;
 use ariadne::{Color, Config, LabelAttach, ReportKind};
 use hclvm_vm::source::{Sources, Span};
 
-use super::excerpt::Excerpt;
+use super::excerpt::{Excerpt, Row};
 use crate::output::inert::escape_controls;
 use crate::output::{Text, Tone};
 
@@ -59,16 +59,19 @@ fn drawing(excerpt: &Excerpt, pointers: &[&Pointer], color: bool) -> String {
     let source = ariadne::Source::from(text);
     let offset = |(row, column): (usize, usize)| source.line(row).map_or(0, |line| line.offset()) + column;
 
-    let places: Vec<_> = pointers.iter().map(|pointer| excerpt.place(pointer.span)).collect();
+    // An arrow to a line that is not shown would only add noise.
+    let places = pointers.iter().map(|pointer| (pointer, excerpt.place(pointer.span)));
+    let places: Vec<_> =
+        places.filter(|(_, place)| excerpt.rows[place.start.0..=place.end.0].iter().any(Row::is_quoted)).collect();
     let mut labels: Vec<(usize, ariadne::Label<Range<usize>>)> = Vec::new();
-    for (pointer, place) in pointers.iter().zip(&places) {
+    for (pointer, place) in &places {
         let range = offset(place.start)..offset(place.end).max(offset(place.start) + 1);
         let label = ariadne::Label::new(range).with_message(escape_controls(&pointer.text.replace('\n', " ")));
         labels.push((place.end.0, label.with_color(ink(pointer.tone))));
     }
     // ariadne hides the lines inside a span unless they have a label of their own.
     for (index, row) in excerpt.rows.iter().enumerate() {
-        if row.line.is_some() && !places.iter().any(|place| place.start.0 == index || place.end.0 == index) {
+        if row.line.is_some() && !places.iter().any(|(_, place)| place.start.0 == index || place.end.0 == index) {
             labels.push((index, ariadne::Label::new(offset((index, 0))..offset((index, 0)))));
         }
     }

@@ -1,6 +1,12 @@
 //! Runs the command line in process, on files in a scratch folder.
 
+mod evaluation;
 mod examples;
+mod formats;
+mod secrets;
+mod supplied;
+mod surroundings;
+mod variables;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,6 +14,9 @@ use std::path::{Path, PathBuf};
 use hclvm::Process;
 use hclvm::output::Stream;
 use tempfile::TempDir;
+
+/// Every value of `--format`.
+pub const FORMATS: [&str; 5] = ["human", "json", "sarif", "junit", "github"];
 
 /// A scratch folder, and the environment of the commands run in it.
 pub struct Project {

@@ -1,0 +1,45 @@
+//! Findings as a code review shows them: each with a title, a plain message and one place.
+
+use hclvm_compiler::report::Status;
+use hclvm_vm::source::{Sources, Span};
+
+use super::{Case, Document, Finding, Names, human, shared_findings};
+
+/// One comment on a change.
+pub struct Annotation<'a> {
+    pub finding: Finding<'a>,
+    pub sources: &'a Sources,
+    /// The finding's title, with the var file that it is about.
+    pub title: String,
+    pub message: String,
+    /// Where it goes, unless none of its places is in a file.
+    pub span: Option<Span>,
+}
+
+/// Every finding, with those that all var files share given once. Undecided cases count when they block.
+pub fn annotations<'a>(documents: &'a [Document], names: &Names) -> Vec<Annotation<'a>> {
+    let shared = shared_findings(documents);
+    let annotate = |finding: Finding<'a>, sources: &'a Sources, var_file: Option<&str>| Annotation {
+        title: var_file.map_or_else(|| finding.title(), |file| format!("{} ({file})", finding.title())),
+        message: human::message(sources, &finding, names),
+        span: place(&finding, sources, names),
+        finding,
+        sources,
+    };
+    let mut all: Vec<_> = shared.iter().map(|&finding| annotate(finding.clone(), documents[0].sources, None)).collect();
+    for document in documents {
+        let blocking = document.cases.iter().filter(|case| document.strict && case.status == Status::Unknown);
+        let findings = document.findings_besides(&shared).cloned().chain(blocking.map(Case::undecided));
+        all.extend(findings.map(|finding| annotate(finding, document.sources, document.var_file)));
+    }
+    // A reviewer is shown only the first few.
+    all.sort_by_key(|annotation| annotation.finding.severity());
+    all
+}
+
+/// A failed condition is shown on the input that broke it, since that is the line which a change most often touches.
+fn place(finding: &Finding, sources: &Sources, names: &Names) -> Option<Span> {
+    let related = || finding.related().map(|(span, _)| span);
+    let inputs = related().filter(|_| finding.address.is_some());
+    inputs.chain(finding.diagnostic.span).chain(related()).find(|&span| names.path(sources, span).is_some())
+}

@@ -1,0 +1,1 @@
+token = "planted-kx93-secret"
