@@ -38,6 +38,7 @@ pub fn undecided(out: &mut Text, document: &Document) {
     let is_variable = |address: &String| address.starts_with("var.");
     let needs_variables = waits.keys().any(|addresses| addresses.iter().any(is_variable));
     let needs_data = waits.keys().any(|addresses| !addresses.iter().all(is_variable));
+    let needs_only_files = waits.keys().copied().flatten().all(|address| address.starts_with("file("));
     let mut waits: Vec<_> = waits.into_iter().collect();
     waits.sort_by_key(|(_, cases)| Reverse(cases.len()));
     for (addresses, cases) in waits.iter_mut().take(WAITS) {
@@ -49,6 +50,7 @@ pub fn undecided(out: &mut Text, document: &Document) {
         out.plain(format_args!("  … and {} more; --format json lists them all.", grouped(more))).end_line();
     }
     let advice = match document.subject {
+        _ if needs_data && needs_only_files => "Let these be read with --allow-read.",
         Subject::Check { .. } if needs_data => {
             "Give these with --data, --state or --plan. --data-template starts a file."
         }
