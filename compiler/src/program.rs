@@ -43,6 +43,7 @@ impl Program {
             let graph = Graph::new(&modules, &compiled, &mut diagnostics);
             let mut seen = HashSet::default();
             diagnostics.retain(|diagnostic| seen.insert(diagnostic.clone()));
+            keep_first(&mut diagnostics);
             let working_folder = loader.working_folder().into();
             Arc::new(Self { modules, compiled, graph, working_folder, sources, diagnostics })
         })
@@ -91,5 +92,15 @@ impl Program {
     /// Whether any of the diagnostics is an error.
     pub fn has_errors(&self) -> bool {
         self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+}
+
+/// Cuts a flood of diagnostics down to the first errors, and then the first warnings.
+fn keep_first(diagnostics: &mut Vec<Diagnostic>) {
+    const MOST: usize = 100;
+    if diagnostics.len() > MOST {
+        diagnostics.sort_by_key(|diagnostic| diagnostic.severity);
+        let rest = diagnostics.split_off(MOST).len();
+        diagnostics.push(Diagnostic::note("More problems", format!("The configuration has {rest} more, not shown.")));
     }
 }

@@ -91,10 +91,14 @@ fn what_is_configured_is_known_and_the_rest_is_not() {
 }
 
 #[test]
-fn an_error_that_rests_on_a_guess_is_unknown() {
+fn what_rests_on_a_guess_is_unknown() {
     let cases = [
         ("cloud_server.a[0].rule.port", UNKNOWN),
         ("cloud_server.a[0].tags.added_by_provider", UNKNOWN),
+        (r#"cloud_server.a[0].groups == toset(["a", "b"])"#, UNKNOWN),
+        (r#"cloud_server.a[0].disk[0].gb != "10""#, UNKNOWN),
+        (r#"cloud_server.a[0].tags == tomap({ team = "y" })"#, "false"),
+        ("cloud_server.a[0].disk[0].gb == 10", "true"),
         ("cloud_server.a[2].size", "Invalid index"),
         ("cloud_server.a[0].size.first", "Unsupported attribute"),
         ("[cloud_server.a[0].tags, {}.a]", "Unsupported attribute"),
@@ -122,7 +126,12 @@ fn a_providers_list_may_be_a_set() {
         resource "cloud_subnet" "s" {{ for_each = data.cloud_zones.all.names }}"#
     );
     let mut run = start(&load(&[("main.tf", &main)]), r#"{"data.cloud_zones.all": {"names": ["z"]}}"#);
-    assert_answers(&mut run, &[("concat(keys(cloud_group.g), keys(cloud_subnet.s))", r#"[ "a", "b", "z", ]"#)]);
+    let cases = [
+        ("concat(keys(cloud_group.g), keys(cloud_subnet.s))", r#"[ "a", "b", "z", ]"#),
+        (r#"data.cloud_zones.all.names == toset(["z"])"#, UNKNOWN),
+        (r#"data.cloud_zones.all.names == toset(["y"])"#, "false"),
+    ];
+    assert_answers(&mut run, &cases);
 }
 
 const PORT: &str = r#"

@@ -86,7 +86,7 @@ impl ModuleScope<'_> {
         let roots = ["var", "local", "module", "data", "each", "count", "path", "self"];
         let roots = roots.into_iter().chain(self.bound.iter().map(|name| name.as_str()));
         let meant = (resources.position(&as_data).map(|_| as_data))
-            .or_else(|| nearest(address, resources.names()).map(str::to_owned))
+            .or_else(|| nearest(address, self.candidates(resources.names())).map(str::to_owned))
             .or_else(|| {
                 nearest(reference.root, roots)
                     .filter(|root| root != reference.root)

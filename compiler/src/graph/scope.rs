@@ -85,6 +85,8 @@ pub(crate) struct ModuleScope<'a> {
     pub untyped: Option<&'a HashMap<ArcStr, Assignment>>,
     /// Whether the expression is an entry of the console.
     pub is_console: bool,
+    /// How many references have been refused.
+    refused: usize,
     inputs: Vec<Input>,
     dependencies: Vec<Dependency>,
 }
@@ -100,6 +102,7 @@ impl<'a> ModuleScope<'a> {
             bound,
             untyped: None,
             is_console: false,
+            refused: 0,
             inputs,
             dependencies,
         }
@@ -120,6 +123,12 @@ impl<'a> ModuleScope<'a> {
     pub(super) fn depend_on(&mut self, item: Item, reference: &Reference) -> usize {
         self.dependencies.push(Dependency { target: Target::Item(item), span: whole(reference) });
         self.module.slot(item)
+    }
+
+    /// The names to search for a misspelling. Each search reads them all, so only the first mistakes get one.
+    pub(super) fn candidates<'n>(&self, names: impl Iterator<Item = &'n str>) -> impl Iterator<Item = &'n str> {
+        const MOST_SEARCHES: usize = 50;
+        names.take(if self.refused < MOST_SEARCHES { usize::MAX } else { 0 })
     }
 
     fn number(&mut self, input: Input) -> u32 {
@@ -171,7 +180,7 @@ impl<'a> ModuleScope<'a> {
         }
         let item = self.module.variables.position(name).map(Item::Variable).ok_or_else(|| {
             let untyped = self.untyped.into_iter().flat_map(|untyped| untyped.keys().map(ArcStr::as_str));
-            let hint = did_you_mean(name, self.module.variables.names().chain(untyped));
+            let hint = did_you_mean(name, self.candidates(self.module.variables.names().chain(untyped)));
             let hint =
                 hint.or_else(|| self.module.locals.position(name).map(|_| format!("Did you mean local.{name}?")));
             undeclared("input variable", name).hint(hint)
@@ -183,7 +192,7 @@ impl<'a> ModuleScope<'a> {
     fn local(&mut self, reference: &Reference) -> Found {
         let name = name(reference, "local.NAME")?;
         let item = self.module.locals.position(name).map(Item::Local).ok_or_else(|| {
-            let hint = did_you_mean(name, self.module.locals.names());
+            let hint = did_you_mean(name, self.candidates(self.module.locals.names()));
             let hint = hint.or_else(|| self.module.variable(name).map(|_| format!("Did you mean var.{name}?")));
             undeclared("local value", name).hint(hint)
         })?;
@@ -197,8 +206,9 @@ impl<'a> ModuleScope<'a> {
     fn call(&mut self, reference: &Reference) -> Found {
         let name = name(reference, "module.NAME")?;
         let calls = &self.module.calls;
-        let call =
-            calls.position(name).ok_or_else(|| undeclared("module", name).hint(did_you_mean(name, calls.names())))?;
+        let call = calls
+            .position(name)
+            .ok_or_else(|| undeclared("module", name).hint(did_you_mean(name, self.candidates(calls.names()))))?;
         let Some(target) = calls[call].target else {
             // Which arguments feed which outputs is not known, and to guess could make a false cycle.
             let item = if self.part == Part::DependsOn { Item::Close(call) } else { Item::Call(call) };
@@ -261,7 +271,10 @@ impl<'a> ModuleScope<'a> {
 
 impl Scope for ModuleScope<'_> {
     fn resolve(&mut self, reference: &Reference) -> Result<Resolved, Diagnostic> {
-        let (input, consumed) = self.find(reference).map_err(|error| error.at(whole(reference)))?;
+        let (input, consumed) = self.find(reference).map_err(|error| {
+            self.refused += 1;
+            error.at(whole(reference))
+        })?;
         Ok(Resolved { input: self.number(input), consumed })
     }
 

@@ -4,10 +4,11 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 
 use foldhash::HashMap;
+use hclvm_vm::bytecode::Chunk;
 use hclvm_vm::context::Context;
 use hclvm_vm::interp::Failure;
 use hclvm_vm::types::Type;
-use hclvm_vm::value::{Marks, Origins, Unknown, Value, Wait};
+use hclvm_vm::value::{Marks, Origins, Unknown, Value};
 use smallvec::SmallVec;
 
 use super::expansion::Expansion;
@@ -46,18 +47,21 @@ impl<'a> Reader<'a> {
     pub fn run(&self, code: &Code, site: &Site, bound: &[Slot]) -> Result<Slot, Failure> {
         let mut given: SmallVec<[Given; 6]> = code.inputs.iter().map(|input| self.input(input, site, bound)).collect();
         let trust = given.iter().map(|(_, trust)| *trust).max().unwrap_or_default();
-        let run = |given: &[Given]| {
+        let run = |given: &[Given], doubts_types: bool| {
             let values: SmallVec<[&Value; 6]> = given.iter().map(|(value, _)| &**value).collect();
-            code.chunk.run(&values, self.context).map(|value| Slot::new(value, trust))
+            let run = if doubts_types { Chunk::run_on_guessed_types } else { Chunk::run };
+            run(&code.chunk, &values, self.context).map(|value| Slot::new(value, trust))
         };
-        match run(&given) {
-            Err(Failure::Errors(_)) if trust == Trust::Guessed => {}
-            result => return result,
+        match (run(&given, trust == Trust::Guessed), trust) {
+            (Err(Failure::Errors(_)), Trust::Guessed) => {}
+            // Supplied values may be large, so they take the slower way only on the verge of a failure.
+            (Ok(slot), Trust::Supplied) if slot.value.unmarked().as_bool() == Some(false) => return run(&given, true),
+            (result, _) => return result,
         }
         for (input, (value, _)) in code.inputs.iter().zip(&mut given).filter(|(_, given)| given.1 == Trust::Guessed) {
             *value = Cow::Owned(self.doubt(input, value, site));
         }
-        run(&given)
+        run(&given, true)
     }
 
     fn input<'v>(&'v self, input: &'v Input, site: &'v Site, bound: &'v [Slot]) -> Given<'v> {
@@ -129,7 +133,7 @@ fn given(slot: Option<&Slot>) -> Given<'_> {
 /// The unknown that stands for a value whose shape was a guess.
 pub(super) fn unshaped(value: &Value, ty: Type) -> Value {
     let mut origins = Origins::within([value]);
-    origins.add(&Origins::new("a provider's schema", Wait::Offline));
+    origins.add(&Origins::of_schema());
     Value::from(Unknown::new(ty, origins)).marked(value.marks())
 }
 

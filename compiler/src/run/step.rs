@@ -3,6 +3,7 @@
 use hclvm_vm::diagnostic::Diagnostic;
 use hclvm_vm::interp::Failure;
 use hclvm_vm::limits::Halt;
+use hclvm_vm::value::Value;
 
 use super::expansion::{Expansion, key_text};
 use super::reader::Reader;
@@ -25,6 +26,8 @@ pub(super) struct Step<'a> {
     /// For a call: how each calling instance expands, and the number of its first child.
     pub expansions: Vec<(InstanceId, Expansion, InstanceId)>,
     pub children: Vec<Instance>,
+    /// For a variable: the latest argument and what it became, as thousands of instances may be given the same.
+    pub last_conversion: Option<(Value, Slot)>,
 }
 
 impl<'a> Step<'a> {
@@ -32,7 +35,7 @@ impl<'a> Step<'a> {
         let node = reader.program.graph.node(id);
         let (module, size) = (reader.program.module_of(node), reader.state.size);
         let (findings, stop, expansions, children) = Default::default();
-        Self { reader, id, node, module, findings, stop, size, expansions, children }
+        Self { reader, id, node, module, findings, stop, size, expansions, children, last_conversion: None }
     }
 
     /// The node's value in each module instance where it has one.

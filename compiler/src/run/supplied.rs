@@ -59,6 +59,8 @@ fn lone_block(configured: &Value, given: &Value, supply: &Supply, mode: Mode) ->
 
 /// Warns of each hand-written address that certainly matches no instance.
 pub(super) fn unmatched(supplied: &Supplied, program: &Program, state: &State) -> Vec<Diagnostic> {
+    const UNMATCHED: &str = "Data for no instance";
+    const MOST_WARNINGS: usize = 20;
     let mut written: Vec<_> =
         supplied.by_address.iter().filter(|(_, supply)| supply.kind == SupplyKind::Data).collect();
     if written.is_empty() {
@@ -81,10 +83,12 @@ pub(super) fn unmatched(supplied: &Supplied, program: &Program, state: &State) -
             true => Some(format!("{block} is declared, but has no such instance with these inputs.")),
             false => did_you_mean(&block, blocks.iter().map(String::as_str)),
         };
-        let warning = Diagnostic::warning("Data for no instance", format!("Nothing has the address {address}."));
+        let warning = Diagnostic::warning(UNMATCHED, format!("Nothing has the address {address}."));
         Diagnostic { span: supply.span, ..warning.hint(hint) }
     };
-    written.into_iter().map(warn).collect()
+    let rest = written.split_off(written.len().min(MOST_WARNINGS)).len();
+    let more = (rest > 0).then(|| Diagnostic::warning(UNMATCHED, format!("{rest} more addresses match nothing.")));
+    written.into_iter().map(warn).chain(more).collect()
 }
 
 fn without_keys(address: &str) -> String {

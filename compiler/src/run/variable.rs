@@ -1,5 +1,7 @@
 //! Variables: from the value that is given to the one that the module sees.
 
+use std::mem::discriminant;
+
 use hclvm_vm::diagnostic::Diagnostic;
 use hclvm_vm::source::Span;
 use hclvm_vm::value::{Marks, Origins, Unknown, Value, Wait};
@@ -98,6 +100,11 @@ impl Step<'_> {
     }
 
     fn convert(&mut self, variable: &Variable, given: Slot, span: Option<Span>, site: &Site) -> Option<Slot> {
+        if let Some((earlier, converted)) = &self.last_conversion
+            && is_same_collection(earlier, &given.value)
+        {
+            return Some(converted.clone());
+        }
         let ty = variable.constraint.ty();
         let mut found = Vec::new();
         let converted = convert(variable, given.value.clone(), span, &self.reader.inputs.sources, &mut found);
@@ -105,7 +112,9 @@ impl Step<'_> {
             return Some(Slot::exact(unshaped(&given.value, ty.clone())));
         }
         found.into_iter().for_each(|diagnostic| self.report(diagnostic, site));
-        Some(Slot::new(converted?, if ty.has_dynamic() { given.trust } else { Trust::Exact }))
+        let converted = Slot::new(converted?, if ty.has_dynamic() { given.trust } else { Trust::Exact });
+        self.last_conversion = Some((given.value, converted.clone()));
+        Some(converted)
     }
 
     fn without_null(&mut self, variable: &Variable, given: Slot, span: Option<Span>, site: &Site) -> Option<Slot> {
@@ -117,6 +126,14 @@ impl Step<'_> {
             self.fail(Diagnostic::error("Required variable not set", detail).at(span.unwrap_or(variable.span)), site)
         })
     }
+}
+
+/// Whether two collections are one, found without a walk.
+fn is_same_collection(left: &Value, right: &Value) -> bool {
+    let (marks_agree, left, right) = (left.marks() == right.marks(), left.unmarked(), right.unmarked());
+    marks_agree
+        && discriminant(&left.view()) == discriminant(&right.view())
+        && left.elements().zip(right.elements()).is_some_and(|(left, right)| std::ptr::eq(left, right))
 }
 
 fn default(variable: &Variable) -> (Option<Slot>, Option<Span>) {

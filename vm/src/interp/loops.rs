@@ -118,7 +118,7 @@ impl<'a> Machine<'a> {
         let share = (length - BATCH).div_ceil(4 * rayon::current_num_threads());
         let starts: Vec<usize> = (BATCH..length).step_by(share).collect();
         let run_share = |start: usize| {
-            let mut machine = Machine::new(self.chunk, self.inputs, self.context, self.is_unmarked);
+            let mut machine = Machine::new(self.chunk, self.inputs, self.context, self.is_unmarked, self.doubts_types);
             let gathered = crate::stack::ensure(|| machine.iterate(pass, start..length.min(start + share)))?;
             machine.settle_steps(pass.pc).map(|()| (gathered, machine.faults))
         };

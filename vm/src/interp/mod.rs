@@ -48,11 +48,22 @@ impl Failure {
 impl Chunk {
     /// Evaluates the expression, with one value for each of its inputs.
     pub fn run(&self, inputs: &[&Value], context: &Context) -> Result<Value, Failure> {
+        self.start(inputs, context, false)
+    }
+
+    /// [`Chunk::run`] on inputs that a provider may yet convert: `==` is unknown where only the types differ.
+    pub fn run_on_guessed_types(&self, inputs: &[&Value], context: &Context) -> Result<Value, Failure> {
+        self.start(inputs, context, true)
+    }
+
+    #[inline]
+    fn start(&self, inputs: &[&Value], context: &Context, doubts_types: bool) -> Result<Value, Failure> {
         if let Some(constant) = self.as_constant() {
             return Ok(constant.clone());
         }
-        let is_unmarked = !self.makes_marks && Marks::within(inputs.iter().copied()).is_empty();
-        let mut machine = Machine::new(self, inputs, context, is_unmarked);
+        // The shortcuts that this allows compare without a doubt.
+        let is_unmarked = !doubts_types && !self.makes_marks && Marks::within(inputs.iter().copied()).is_empty();
+        let mut machine = Machine::new(self, inputs, context, is_unmarked, doubts_types);
         let result = machine.execute(&mut Frame::root(self.slots), 0).map(frame::Slot::into_value);
         let last = self.code.len() as Pc - 1;
         match result.and_then(|value| machine.settle_steps(last).map(|()| value)) {
@@ -70,6 +81,8 @@ struct Machine<'a> {
     context: &'a Context<'a>,
     /// No value of this run has a mark, so code that is skipped cannot have had one to pass on.
     is_unmarked: bool,
+    /// See [`Chunk::run_on_guessed_types`].
+    doubts_types: bool,
     faults: FaultLog,
     /// Loop iterations that are not yet charged to the context, which threads share.
     unpaid_steps: usize,
@@ -92,8 +105,23 @@ fn stop(halt: Halt, pc: Pc) -> Box<Stop> {
 }
 
 impl<'a> Machine<'a> {
-    fn new(chunk: &'a Chunk, inputs: &'a [&'a Value], context: &'a Context<'a>, is_unmarked: bool) -> Self {
-        Self { chunk, inputs, context, is_unmarked, faults: FaultLog::default(), unpaid_steps: 0, text: String::new() }
+    fn new(
+        chunk: &'a Chunk,
+        inputs: &'a [&'a Value],
+        context: &'a Context<'a>,
+        is_unmarked: bool,
+        doubts_types: bool,
+    ) -> Self {
+        Self {
+            chunk,
+            inputs,
+            context,
+            is_unmarked,
+            doubts_types,
+            faults: FaultLog::default(),
+            unpaid_steps: 0,
+            text: String::new(),
+        }
     }
 
     fn settle_steps(&mut self, pc: Pc) -> Step<()> {

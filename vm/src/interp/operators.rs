@@ -7,7 +7,7 @@ use crate::bytecode::Pc;
 use crate::number::{Number, NumberError};
 use crate::operator::{BinaryOp, UnaryOp};
 use crate::types::{Type, convert};
-use crate::value::{Bound, Marks, Unknown, Value};
+use crate::value::{Bound, Marks, Origins, Unknown, Value};
 
 /// A comparison of two known and unmarked values that need no conversion.
 #[inline(always)]
@@ -53,6 +53,19 @@ fn calculate(op: BinaryOp, left: &Number, right: &Number) -> Result<Number, Numb
     }
 }
 
+#[cold]
+fn differ_only_in_type(left: &Value, right: &Value) -> bool {
+    let (left, right) = (left.unmarked_deep(), right.unmarked_deep());
+    let becomes = |from: &Value, to: &Value| convert(from, &to.ty()).is_ok_and(|from| from.equals(to) != Some(false));
+    // Conversion to an object drops attributes, and a null or an unknown has no contents to agree.
+    let is_comparable = left.as_record().map(|record| record.shape()) == right.as_record().map(|record| record.shape());
+    let has_contents = [&left, &right].iter().all(|value| value.is_known() && !value.is_null());
+    is_comparable
+        && has_contents
+        && left.equals(&right) == Some(false)
+        && (becomes(&left, &right) || becomes(&right, &left))
+}
+
 fn unknown_result<'v>(ty: Type, operands: impl IntoIterator<Item = &'v Value>) -> Value {
     Unknown::derived(ty, operands).not_null().into()
 }
@@ -90,6 +103,7 @@ impl Machine<'_> {
             _ if op.is_arithmetic() => (left.as_number().zip(right.as_number()))
                 .and_then(|(left, right)| calculate(op, left, right).ok())
                 .map(|number| Slot::Own(number.into())),
+            _ if self.doubts_types => None,
             _ => compare(op, left, right).map(Slot::bool),
         };
         result.unwrap_or_else(|| self.binary_in_general(op, [left, right], pc))
@@ -115,6 +129,9 @@ impl Machine<'_> {
         }
         let result = match (op, left.as_number().zip(right.as_number())) {
             (BinaryOp::And | BinaryOp::Or, _) => Some((op == BinaryOp::And).into()),
+            (BinaryOp::Equal | BinaryOp::NotEqual, _) if self.doubts_types && differ_only_in_type(&left, &right) => {
+                Some(Unknown::new(Type::Bool, Origins::of_schema()).not_null().into())
+            }
             (BinaryOp::Equal | BinaryOp::NotEqual, _) => {
                 left.equals(&right).map(|equal| (equal == (op == BinaryOp::Equal)).into())
             }

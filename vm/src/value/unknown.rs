@@ -91,6 +91,11 @@ impl Origins {
         Self(Some(Arc::new([Origin { wait, address: address.into() }])))
     }
 
+    /// The origin of what only a provider's schema could decide.
+    pub fn of_schema() -> Self {
+        Self::new(arcstr::literal!("a provider's schema"), Wait::Offline)
+    }
+
     /// The origins of every unknown anywhere in these values.
     pub fn within<'a>(values: impl IntoIterator<Item = &'a Value>) -> Self {
         let mut origins = Self::default();
