@@ -38,7 +38,7 @@ impl Program {
             let bytes = files.map(|&file| sources.get(file).text().len()).sum();
             let compiled = workers::map(&modules, bytes, |module| Compiled::new(module, &modules));
             for (_, compiled) in modules.iter().zip(&compiled).filter(|(module, _)| !module.is_incomplete) {
-                diagnostics.extend(compiled.errors().cloned());
+                diagnostics.extend(compiled.errors().map(|error| config::without_unquoted_secret(error, &sources)));
             }
             let graph = Graph::new(&modules, &compiled, &mut diagnostics);
             let mut seen = HashSet::default();

@@ -74,6 +74,12 @@ impl Diagnostic {
         Self { hint: hint.into(), ..self }
     }
 
+    /// Keeps only the title and the place, for an error whose explanation might quote a secret.
+    pub fn censor(&mut self) {
+        self.detail = "The cause is not shown, since it may reveal a sensitive value.".to_owned();
+        (self.labels, self.hint) = (Vec::new(), None);
+    }
+
     /// Whether the severity is [`Severity::Error`].
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error

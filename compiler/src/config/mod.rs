@@ -27,6 +27,6 @@ pub(crate) use self::folders::load;
 pub use self::loader::{Disk, Loader};
 pub use self::module::{Item, Module, ModuleId, Named};
 pub use self::resource::{Arguments, Dynamic, Mode, Nested, Resource};
-pub(crate) use self::secrets::conceal_marked_literals;
+pub(crate) use self::secrets::{conceal_marked_literals, without_unquoted_secret};
 pub use self::variable::Variable;
 pub use self::version::Version;

@@ -35,6 +35,17 @@ pub(crate) fn conceal_marked_literals(sources: &mut Sources, file: FileId) {
     }
 }
 
+/// A secret that lacks its quotes reads as a reference, and the error about that would name it.
+pub(crate) fn without_unquoted_secret(error: &Diagnostic, sources: &Sources) -> Diagnostic {
+    const ROOTS: [&str; 6] = ["var.", "local.", "module.", "data.", "each.", "count."];
+    let is_reference = |span| ROOTS.iter().any(|root| sources.snippet(span).starts_with(root));
+    let mut error = error.clone();
+    if error.span.is_some_and(|span| sources.is_concealed(span) && !is_reference(span)) {
+        error.censor();
+    }
+    error
+}
+
 /// Conceals what could be a secret default or module argument in each block that has an error.
 ///
 /// The parser leaves a faulty argument out of the tree, and its line is just the one to be quoted.

@@ -63,10 +63,7 @@ impl Variable {
     /// For a secret, takes the explanations out of the errors of the expression that sets it.
     /// The literals there carry no marks yet, so an explanation may quote them.
     pub(crate) fn censor(&self, errors: &mut [Diagnostic]) {
-        for error in errors.iter_mut().filter(|_| self.is_secret()) {
-            error.detail = "The cause is not shown, since it may reveal a sensitive value.".to_owned();
-            (error.labels, error.hint) = (Vec::new(), None);
-        }
+        errors.iter_mut().filter(|_| self.is_secret()).for_each(Diagnostic::censor);
     }
 
     pub(super) fn decode(mut block: Block, errors: &mut Vec<Diagnostic>) -> Self {
