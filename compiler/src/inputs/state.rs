@@ -17,8 +17,7 @@ pub(super) fn read(inputs: &mut Inputs, name: &str, text: String) {
     let mut refuse = |cause: &str| Diagnostic::error(UNREADABLE, cause).at(file::unquoted(&mut inputs.sources, name));
     let error = match json::read(&text).as_ref().map(instances) {
         Ok(Ok(found)) => return inputs.supplied.by_address.extend(found),
-        // Terraform leaves an empty file where there is no state yet.
-        Err(_) if text.is_empty() => return,
+        Err(_) if text.is_empty() => refuse("This file is empty, as it is left by a command that failed."),
         Err(_) if text.starts_with("PK") => {
             refuse("This file is a binary plan. Give the output of `terraform show -json` on it.")
         }

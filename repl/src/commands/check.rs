@@ -1,12 +1,13 @@
 //! `hclvm check`, on one set of inputs or on each of many var files.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hclvm_compiler::Run;
 use hclvm_compiler::host::Phase;
 use hclvm_compiler::inputs::{InputsBuilder, data_template};
 use hclvm_compiler::report::{Report, Verdict};
+use hclvm_vm::stack;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use rayon::prelude::*;
 
@@ -32,17 +33,11 @@ pub fn run(args: &CheckArgs, process: &mut Process) -> Verdict {
         process.discard(run);
         vec![report]
     } else {
-        let progress = progress(args.each.len(), process.stderr.terminal);
-        let check_file = |path: &PathBuf| {
+        in_parallel(&args.each, process.stderr.terminal, |path| {
             let mut builder = base.clone();
             builder.var_file(path);
-            let report = check(builder).check();
-            progress.inc(1);
-            report
-        };
-        let reports = args.each.par_iter().map(check_file).collect();
-        progress.finish_and_clear();
-        reports
+            check(builder).check()
+        })
     };
 
     let verdict = match &reports[..] {
@@ -72,8 +67,16 @@ fn template(report: &Report, workspace: &Workspace, process: &mut Process) -> Ve
     document.verdict
 }
 
-fn progress(files: usize, visible: bool) -> ProgressBar {
-    let target = if visible { ProgressDrawTarget::stderr() } else { ProgressDrawTarget::hidden() };
+/// Checks the files on every core, and keeps their order.
+fn in_parallel(files: &[PathBuf], show_progress: bool, check: impl Fn(&Path) -> Report + Sync) -> Vec<Report> {
+    let target = if show_progress { ProgressDrawTarget::stderr() } else { ProgressDrawTarget::hidden() };
     let style = ProgressStyle::with_template("Checking {bar:40} {pos}/{len}").expect("the template is valid");
-    ProgressBar::with_draw_target(Some(files as u64), target).with_style(style)
+    let progress = ProgressBar::with_draw_target(Some(files.len() as u64), target).with_style(style);
+    // A worker's own stack is short, and mapping a deeper one costs more than a small file does. So a batch shares one.
+    let batches = files.par_chunks(files.len().div_ceil(16 * rayon::current_num_threads()));
+    let check_batch =
+        |batch: &[PathBuf]| -> Vec<_> { batch.iter().map(|path| check(path)).inspect(|_| progress.inc(1)).collect() };
+    let reports = batches.flat_map_iter(|batch| stack::ensure(|| check_batch(batch))).collect();
+    progress.finish_and_clear();
+    reports
 }

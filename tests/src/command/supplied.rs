@@ -73,6 +73,7 @@ fn a_file_that_is_no_state_is_refused_with_its_cause() {
         ("PK\u{3}\u{4}", "binary plan"),
         (r#"{"version": 3}"#, "Only version 4"),
         (r#"{"encrypted_data": "x"}"#, "encrypted"),
+        ("", "is empty"),
         ("[]", "neither a state file"),
         (r#"{"version": 4, "password": "planted-kx93-secret" "#, "[ state:1:"),
     ];
