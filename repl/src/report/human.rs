@@ -13,7 +13,7 @@ use crate::output::{Text, Tone};
 
 /// The most findings drawn for one run.
 const FINDINGS: usize = 30;
-/// The most findings drawn for one place, which many instances may share.
+/// How many are drawn of a long run of findings that repeat each other.
 const REPEATS: usize = 2;
 /// Under `--each`, the most files whose findings are drawn.
 const FILES: usize = 10;
@@ -62,28 +62,42 @@ fn draw_each(out: &mut Text, documents: &[Document], names: &Names) {
 
 /// Draws findings, worst first, each followed by a blank line.
 pub fn findings<'a>(out: &mut Text, sources: &Sources, all: impl Iterator<Item = &'a Finding<'a>>, names: &Names) {
-    let mut groups: Vec<Vec<&Finding>> = Vec::new();
-    let mut group_at = HashMap::new();
-    for finding in all {
-        let place = finding.diagnostic.span.map(|span| (span, &finding.diagnostic.summary));
-        let index = place.map_or(groups.len(), |place| *group_at.entry(place).or_insert(groups.len()));
-        groups.resize_with(groups.len().max(index + 1), Vec::new);
-        groups[index].push(finding);
-    }
-    groups.sort_by_key(|group| group[0].severity());
-
+    let groups = repeats(all);
     for group in groups.iter().take(FINDINGS) {
-        let (drawn, rest) = group.split_at(group.len().min(REPEATS));
+        let (drawn, rest) = group.split_at(if group.len() <= REPEATS + 1 { group.len() } else { REPEATS });
         drawn.iter().for_each(|finding| draw(out, sources, finding, names));
         if !rest.is_empty() {
-            let addresses: Vec<_> = rest.iter().filter_map(|finding| finding.address).collect();
-            let which = if addresses.is_empty() { String::new() } else { format!(": {}", list(&addresses)) };
-            out.plain(format_args!("… and {} there{which}.", counted(rest.len(), "more time"))).end_line().end_line();
+            let place = |finding: &Finding| finding.diagnostic.span.map(|span| names.place(sources, span));
+            let mut which: Vec<_> =
+                rest.iter().filter_map(|it| it.address.map(str::to_owned).or_else(|| place(it))).collect();
+            which.dedup();
+            out.plain(format_args!("… and {}: {}.", counted(rest.len(), "more time"), list(&which)));
+            out.end_line().end_line();
         }
     }
     if let more @ 1.. = groups.iter().skip(FINDINGS).map(Vec::len).sum() {
         out.plain(format_args!("… and {}.", counted(more, "more problem"))).end_line().end_line();
     }
+}
+
+/// Gathers the findings that repeat each other, worst first: one rule failing in many instances, or one
+/// mistake made in many places.
+fn repeats<'a>(all: impl Iterator<Item = &'a Finding<'a>>) -> Vec<Vec<&'a Finding<'a>>> {
+    let mut groups: Vec<Vec<&Finding>> = Vec::new();
+    let (mut by_place, mut by_text) = (HashMap::new(), HashMap::new());
+    for finding in all {
+        let (diagnostic, mut index) = (&*finding.diagnostic, groups.len());
+        if let Some(span) = diagnostic.span {
+            index = *by_place.entry((span, &diagnostic.summary)).or_insert_with(|| match finding.rule {
+                None => *by_text.entry((&diagnostic.summary, &diagnostic.detail)).or_insert(index),
+                Some(_) => index,
+            });
+        }
+        groups.resize_with(groups.len().max(index + 1), Vec::new);
+        groups[index].push(finding);
+    }
+    groups.sort_by_key(|group| group[0].severity());
+    groups
 }
 
 fn draw(out: &mut Text, sources: &Sources, finding: &Finding, names: &Names) {

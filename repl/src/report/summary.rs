@@ -1,13 +1,13 @@
 //! The end of a report for people: what is undecided, the counts, and the table of `--each`.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use hclvm_compiler::report::{Status, Verdict};
 use hclvm_vm::diagnostic::Severity;
 
 use super::human::list;
-use super::{Document, Subject};
+use super::{Case, Document, Subject};
 use crate::output::{Text, Tone};
 
 /// The most groups of undecided cases that are shown.
@@ -24,9 +24,16 @@ const COLUMNS: [(Status, &str, Tone); 5] = [
 
 /// Lists the undecided cases, gathered by what they wait for, so that one missing value is one entry.
 pub fn undecided(out: &mut Text, document: &Document) {
+    let cases = document.cases.iter().filter(|case| case.status == Status::Unknown);
+    // With no inputs at all, most rules wait for their own variable. One entry says that for all of them.
+    let is_variable = |address: &String| address.starts_with("var.");
+    let is_unset = |case: &Case| !case.waiting_for.is_empty() && case.waiting_for.iter().all(is_variable);
+    let unset: BTreeSet<_> =
+        cases.clone().filter(|case| is_unset(case)).flat_map(|case| case.waiting_for).cloned().collect();
+    let unset = Vec::from_iter(unset);
     let mut waits: BTreeMap<&[String], Vec<&str>> = BTreeMap::new();
-    for case in document.cases.iter().filter(|case| case.status == Status::Unknown) {
-        waits.entry(case.waiting_for).or_default().push(case.name);
+    for case in cases {
+        waits.entry(if is_unset(case) { &unset } else { case.waiting_for }).or_default().push(case.name);
     }
     if waits.is_empty() {
         return;
@@ -35,10 +42,7 @@ pub fn undecided(out: &mut Text, document: &Document) {
     out.add(if document.strict { Tone::Bad } else { Tone::Caution }, "Undecided:").plain(' ');
     out.add(Tone::Strong, format_args!("{total} cannot be decided offline")).end_line();
 
-    let is_variable = |address: &String| address.starts_with("var.");
-    let needs_variables = waits.keys().any(|addresses| addresses.iter().any(is_variable));
-    let needs_data = waits.keys().any(|addresses| !addresses.iter().all(is_variable));
-    let needs_only_files = waits.keys().copied().flatten().all(|address| address.starts_with("file("));
+    let advice = advice(document.subject, waits.keys().copied().flatten());
     let mut waits: Vec<_> = waits.into_iter().collect();
     waits.sort_by_key(|(_, cases)| Reverse(cases.len()));
     for (addresses, cases) in waits.iter_mut().take(WAITS) {
@@ -49,16 +53,21 @@ pub fn undecided(out: &mut Text, document: &Document) {
     if let more @ 1.. = waits.iter().skip(WAITS).map(|(_, cases)| cases.len()).sum() {
         out.plain(format_args!("  … and {} more; --format json lists them all.", grouped(more))).end_line();
     }
-    let advice = match document.subject {
-        _ if needs_data && needs_only_files => "Let these be read with --allow-read.",
-        Subject::Check { .. } if needs_data => {
-            "Give these with --data, --state or --plan. --data-template starts a file."
-        }
-        Subject::Check { .. } if needs_variables => "Give these with --var or --var-file.",
-        Subject::Test => "Give these in a mock_provider or an override block.",
-        _ => "These are known only when Terraform runs.",
+    for sentence in advice {
+        out.plain("  ").add(Tone::Info, "Hint:").plain(' ').plain(sentence).end_line();
+    }
+    out.end_line();
+}
+
+/// How to give each kind of value that is awaited. Some, such as the time of an apply, cannot be given.
+fn advice<'a>(subject: Subject, awaited: impl Iterator<Item = &'a String>) -> BTreeSet<&'static str> {
+    let sentence = |address: &String| match subject {
+        Subject::Test => Some("Give provider values in a mock_provider or an override block."),
+        _ if address.starts_with("var.") => Some("Set variables with --var or --var-file."),
+        _ if address.ends_with(')') => None,
+        _ => Some("Give provider values with --data, --state or --plan. --data-template starts a file."),
     };
-    out.plain("  ").add(Tone::Info, "Hint:").plain(' ').plain(advice).end_line().end_line();
+    awaited.filter_map(sentence).collect()
 }
 
 /// Adds the last line, or under `--each` the table of verdicts.
