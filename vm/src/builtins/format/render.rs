@@ -13,6 +13,7 @@ use crate::value::{Value, View};
 use crate::{grapheme, json};
 
 const DEFAULT_PLACES: usize = 6;
+const TOO_MANY_DIGITS: Halt = Halt::Fixed("The number would be written with more than 100,000 digits.");
 
 /// Appends a wholly known value.
 pub(super) fn append(out: &mut String, verb: &Verb, value: &Value, context: &Context) -> Result<(), CallError> {
@@ -86,10 +87,6 @@ fn sign(verb: &Verb, is_negative: bool) -> &'static str {
     }
 }
 
-fn too_long(verb: &Verb) -> CallError {
-    verb.error("cannot take a number with so many digits")
-}
-
 fn append_integer(out: &mut String, verb: &Verb, number: &Number) -> Result<(), CallError> {
     if !number.is_integer() {
         return Err(verb.error("needs a whole number"));
@@ -105,7 +102,7 @@ fn append_integer(out: &mut String, verb: &Verb, number: &Number) -> Result<(), 
     let first_digit = out.len();
     match number.as_small() {
         Some(value) if base == 10 => write!(out, "{}", value.unsigned_abs()).expect("a string takes any text"),
-        _ => out.push_str(&number.integer_digits(base).ok_or_else(|| too_long(verb))?),
+        _ => out.push_str(&number.integer_digits(base).ok_or(TOO_MANY_DIGITS)?),
     }
     if verb.letter == b'X' {
         out[start..].make_ascii_uppercase();
@@ -131,7 +128,7 @@ fn append_float(out: &mut String, verb: &Verb, number: &Number) -> Result<(), Ca
         _ => Notation::General(verb.precision),
     };
     if !number.is_printable_as(notation) {
-        return Err(too_long(verb));
+        return Err(TOO_MANY_DIGITS.into());
     }
     out.push_str(sign(verb, number.has_minus_sign()));
     let first_digit = out.len();
