@@ -6,9 +6,9 @@ use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, ValueHint,
 
 const HEADING: &str = "Inputs";
 
-/// Values for variables, and for what only a provider could give.
+// Not a doc comment, which clap would show as the description of each command that has these options.
 #[derive(Args, Clone, Debug)]
-#[command(next_help_heading = HEADING, about = None, long_about = None)]
+#[command(next_help_heading = HEADING)]
 pub struct InputArgs {
     #[command(flatten)]
     pub variables: VariableArgs,

@@ -5,7 +5,7 @@ mod limits;
 mod spelling;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 pub use inputs::{InputArgs, VariableArg};
@@ -89,13 +89,12 @@ pub enum Command {
 
 #[derive(Args, Debug)]
 pub struct CheckArgs {
-    /// The root module's folder
-    #[arg(default_value = ".")]
-    pub dir: PathBuf,
+    /// The root module's folder [default: .]
+    dir: Option<PathBuf>,
 
     /// Check each var file on its own, on top of the other inputs
     #[arg(long, value_name = "FILE", num_args = 1..)]
-    pub each: Vec<PathBuf>,
+    each: Vec<PathBuf>,
 
     /// Treat a required variable with no value as unknown
     #[arg(long)]
@@ -113,6 +112,17 @@ pub struct CheckArgs {
 
     #[command(flatten)]
     pub limits: LimitArgs,
+}
+
+impl CheckArgs {
+    /// The module's folder and the files of `--each`, which takes every word after it, even a last one that is DIR.
+    pub fn paths(&self, working_dir: &Path) -> (&Path, &[PathBuf]) {
+        match (&self.dir, &self.each[..]) {
+            (Some(dir), files) => (dir, files),
+            (None, [files @ .., last]) if !files.is_empty() && working_dir.join(last).is_dir() => (last, files),
+            (None, files) => (Path::new("."), files),
+        }
+    }
 }
 
 // The options of every command that gives a verdict on someone's module.

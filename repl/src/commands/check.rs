@@ -13,11 +13,12 @@ use rayon::prelude::*;
 
 use super::Workspace;
 use crate::Process;
-use crate::args::CheckArgs;
+use crate::args::{CheckArgs, ReportArgs};
 use crate::report::{self, Document};
 
 pub fn run(args: &CheckArgs, process: &mut Process) -> Verdict {
-    let workspace = Workspace::load(process, &args.dir);
+    let (dir, each) = args.paths(&process.dir);
+    let workspace = Workspace::load(process, dir);
     let base = workspace.inputs(process, &args.inputs);
     let host = workspace.confined_host(&args.report);
     let check = |builder: InputsBuilder| {
@@ -27,13 +28,13 @@ pub fn run(args: &CheckArgs, process: &mut Process) -> Verdict {
         Run::new(workspace.program.clone(), inputs, Arc::new(host.for_run(Phase::Plan)))
     };
 
-    let reports = if args.each.is_empty() {
+    let reports = if each.is_empty() {
         let mut run = check(base);
         let report = run.check();
         process.discard(run);
         vec![report]
     } else {
-        in_parallel(&args.each, process.stderr.terminal, |path| {
+        in_parallel(each, process.stderr.terminal, |path| {
             let mut builder = base.clone();
             builder.var_file(path);
             check(builder).check()
@@ -42,18 +43,23 @@ pub fn run(args: &CheckArgs, process: &mut Process) -> Verdict {
 
     let verdict = match &reports[..] {
         [report] if args.data_template => template(report, &workspace, process),
-        _ => write(&reports, args, &workspace, process),
+        _ => write(&reports, each, &args.report, &workspace, process),
     };
     process.discard((reports, workspace.program.clone()));
     verdict
 }
 
-fn write(reports: &[Report], args: &CheckArgs, workspace: &Workspace, process: &mut Process) -> Verdict {
-    let files: Vec<_> = args.each.iter().map(|path| path.to_string_lossy()).collect();
-    let document =
-        |(index, report)| Document::of_check(report, files.get(index).map(AsRef::as_ref), args.report.strict);
+fn write(
+    reports: &[Report],
+    each: &[PathBuf],
+    args: &ReportArgs,
+    workspace: &Workspace,
+    process: &mut Process,
+) -> Verdict {
+    let files: Vec<_> = each.iter().map(|path| path.to_string_lossy()).collect();
+    let document = |(index, report)| Document::of_check(report, files.get(index).map(AsRef::as_ref), args.strict);
     let documents: Vec<_> = reports.iter().enumerate().map(document).collect();
-    report::write(&mut process.stdout, args.report.format(), &documents, &workspace.names)
+    report::write(&mut process.stdout, args.format(), &documents, &workspace.names)
 }
 
 /// Prints the data file to fill in. Conditions that failed are shown too, since they hide those after them.

@@ -93,3 +93,35 @@ fn ink(tone: Tone) -> Color {
         _ => Color::Cyan,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    const PIECES: [&str; 12] = ["a", " ", "\n", "\r\n", "\r", "\t", "é", "語", "│", "\u{feff}", "\u{2028}", "\u{1b}"];
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_spans_in_any_text_are_drawn_and_labelled(
+            runs in prop::collection::vec((prop::sample::select(&PIECES[..]), prop_oneof![9 => 1..3_usize, 1 => 1..300_usize]), 0..30),
+            ends in prop::collection::vec(any::<[prop::sample::Index; 2]>(), 1..4),
+        ) {
+            let text: String = runs.iter().map(|&(piece, count)| piece.repeat(count)).collect();
+            let mut sources = Sources::default();
+            let file = sources.add("f", text.as_str());
+            let pointer = |ends: &[prop::sample::Index; 2]| {
+                let [a, b] = ends.map(|end| text.floor_char_boundary(end.index(text.len() + 1)));
+                Pointer { span: Span::new(file, a.min(b)..a.max(b)), text: "LABEL", tone: Tone::Bad }
+            };
+            let mut out = Text::new(false);
+            draw(&mut out, &sources, &ends.iter().map(pointer).collect::<Vec<_>>(), |_| String::new());
+            prop_assert_eq!(out.as_str().matches("LABEL").count(), ends.len(), "{}", out.as_str());
+            prop_assert!(out.as_str().lines().count() < 60 && !out.as_str().contains(['\r', '\u{1b}']), "{}", out.as_str());
+        }
+    }
+}

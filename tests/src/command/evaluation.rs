@@ -95,6 +95,7 @@ fn the_graph_is_drawn_three_ways() {
 fn the_program_describes_itself() {
     in_repository(&["-version"]).expect(0, &["hclvm 0."]);
     in_repository(&["--help"]).expect(0, &["Examples:", "Exit status:"]);
+    in_repository(&["check", "--help"]).expect(0, &["Evaluate every condition of a module tree"]);
     in_repository(&["chek"]).expect(2, &["'check'"]);
     in_repository(&["man"]).expect(0, &[".TH hclvm 1", ".SH \"HCLVM CHECK\"", r"\-\-allow\-unset"]);
     for shell in ["bash", "elvish", "fish", "powershell", "zsh"] {

@@ -149,6 +149,13 @@ fn each_file_gets_its_own_verdict_in_order() {
 }
 
 #[test]
+fn the_folder_may_follow_the_files() {
+    project()
+        .run(&["check", "--each", "good.tfvars", "bad.tfvars", "my infra"])
+        .expect(1, &["2 files: 1 failed, 1 valid"]);
+}
+
+#[test]
 fn a_fault_of_the_module_is_shown_once_for_all_files() {
     let project = project();
     project.write("my infra/more.tf", "locals {\n  a = var.sise\n}\n");
