@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use hclvm_compiler::config::Disk;
 use hclvm_compiler::host::{Phase, System};
-use hclvm_compiler::run::{Inputs, Site};
+use hclvm_compiler::run::{self, Inputs, Site};
 use hclvm_compiler::{Program, Run};
 
 /// What a console prints for an expression.
@@ -36,7 +36,7 @@ impl Fixture {
 
     /// Evaluates an expression in a run of its own.
     pub fn answer(&self, expression: &str) -> Answer {
-        let inputs = Inputs { allow_unset: true, ..Inputs::new(self.program.sources().clone()) };
+        let inputs = Inputs { allow_unset: true, phase: run::Phase::Console, ..Inputs::new(self.program.sources().clone()) };
         let evaluation = Run::new(self.program.clone(), inputs, self.host.clone()).eval(&Site::root(), expression, &[]);
         match evaluation.text() {
             Some(text) => Answer::Value(text + "\n"),

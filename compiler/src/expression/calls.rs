@@ -7,7 +7,7 @@ use hclvm_vm::source::Span;
 use smallvec::SmallVec;
 
 use super::emit::{Emitter, add};
-use super::{provider, steps};
+use super::{provider, steps, type_argument};
 use crate::constraint;
 use crate::syntax::ast::{BinaryOp, Call, Expr, ExprId};
 
@@ -48,6 +48,10 @@ impl<'a> Emitter<'a> {
             _ if call.expand_last => self.ordinary_call(function, call, span),
             (_, args) if !function.accepts_count(args.len()) => {
                 self.failing_call(function.count_error(args.len()).at(span), args, span)
+            }
+            (_, args) if let Some(argument) = self.type_as_argument(function, args) => {
+                let detail = format!("{} takes values, and type() gives none.", function.name);
+                self.failing_call(Diagnostic::error("Invalid function argument", detail).at(argument), args, span)
             }
             ("try", [attempts @ .., last]) => self.attempts(attempts, *last, span),
             ("can", &[argument]) => self.can(argument, span),
@@ -105,6 +109,15 @@ impl<'a> Emitter<'a> {
                 .hint(did_you_mean(name, builtins::all().map(|function| function.name).filter(|&other| other != name))),
         };
         self.failing_call(error.at(call.name.span), &call.args, span)
+    }
+
+    /// Where the console's `type(x)` is given to a parameter that has a type of its own.
+    fn type_as_argument(&self, function: &Builtin, args: &[ExprId]) -> Option<Span> {
+        let is_refused = |&(index, &arg): &(usize, &ExprId)| {
+            type_argument(self.ast, arg).is_some() && function.param(index).is_some_and(|param| param.ty != Ty::Any)
+        };
+        let (_, &argument) = args.iter().enumerate().find(is_refused).filter(|_| self.scope.is_console())?;
+        Some(self.ast.span(argument))
     }
 
     fn is_reference(&self, id: ExprId) -> bool {

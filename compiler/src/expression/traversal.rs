@@ -1,6 +1,7 @@
 //! Names, and the attributes and indexes that follow them.
 
 use hclvm_vm::bytecode::{Op, Operand};
+use hclvm_vm::diagnostic::Diagnostic;
 use smallvec::SmallVec;
 
 use super::emit::{Emitter, add};
@@ -55,6 +56,11 @@ impl Emitter<'_> {
         }
         let Expr::Name(name) = expr else { return (self.lower(root), 0) };
         match self.scope.resolve(&Reference { root: name, span, steps }) {
+            // `convert` takes these, so they are no references: `try(string, 1)` is 1.
+            Err(_) if steps.is_empty() && matches!(name.as_str(), "any" | "bool" | "number" | "string") => {
+                let error = Diagnostic::error("Unknown variable", format!("`{name}` is a type, and has no value."));
+                (self.fail(error.at(span), span, &[]), 0)
+            }
             Ok(Resolved { input, consumed }) => {
                 let span = steps[..consumed].last().map_or(span, |step| step.span);
                 (self.emit(Op::Input(input), span, &[]), consumed)

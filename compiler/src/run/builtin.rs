@@ -37,8 +37,14 @@ impl Step<'_> {
             })],
         };
         let trust = arguments.iter().map(|slot| slot.trust).chain(supply.map(|_| Trust::Supplied)).max();
+        let is_unplanned = self.reader.state.phase == Phase::Console && builtin == Builtin::Data && supply.is_none();
         let values = arguments.into_iter().map(|slot| slot.value).chain(computed);
-        let attributes: Attributes = builtin.attributes().map(Value::from).zip(values).collect();
+        let attribute = |(name, value): (&str, Value)| {
+            let is_open = is_unplanned && (value.is_null() || name == "id");
+            let origins = || Origins::new(format!("{address}.{name}"), Wait::UntilApply);
+            (name.into(), if is_open { Unknown::new(value.ty(), origins()).into() } else { value })
+        };
+        let attributes: Attributes = builtin.attributes().zip(values).map(attribute).collect();
         Some(Slot::new(Value::object(attributes), trust.unwrap_or_default()))
     }
 

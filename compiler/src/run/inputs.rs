@@ -65,6 +65,8 @@ pub enum Phase {
     Plan,
     /// They are known, though nothing is created.
     Apply,
+    /// Nothing is planned, so only what the configuration or a supplied file says of `terraform_data` is known.
+    Console,
 }
 
 /// Values that stand in for a provider's, or for a module's outputs.

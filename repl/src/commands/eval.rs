@@ -7,7 +7,7 @@ use std::sync::Arc;
 use hclvm_compiler::Run;
 use hclvm_compiler::host::{Phase, System};
 use hclvm_compiler::report::Verdict;
-use hclvm_compiler::run::{Evaluation, Site};
+use hclvm_compiler::run::{self, Evaluation, Site};
 use hclvm_vm::bytecode::Listing;
 use hclvm_vm::diagnostic::Diagnostic;
 use hclvm_vm::types::{Type, convert};
@@ -57,7 +57,7 @@ fn with_expression(
 ) -> Verdict {
     let workspace = Workspace::load(process, Path::new("."));
     let mut inputs = workspace.inputs(process, &args.inputs).build();
-    (inputs.allow_unset, inputs.limits) = (true, args.limits.into());
+    (inputs.allow_unset, inputs.phase, inputs.limits) = (true, run::Phase::Console, args.limits.into());
     let errors = workspace.program.diagnostics().iter().filter(|diagnostic| diagnostic.is_error());
     let problems: Vec<_> = errors.chain(&inputs.diagnostics).collect();
     workspace.show(process, &inputs.sources, &problems.iter().map(|&problem| problem.into()).collect::<Vec<_>>());

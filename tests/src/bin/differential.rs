@@ -24,6 +24,9 @@ struct Options {
     /// How deep their forms may nest
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..10))]
     depth: u32,
+    /// The rule of tests/src/differential/grammar.txt to start from; TypeStart dwells on conversions
+    #[arg(long, default_value = Grammar::START)]
+    rule: String,
     /// How many mismatches to shrink and print; the rest are only counted
     #[arg(long, default_value_t = 50)]
     show: usize,
@@ -40,7 +43,7 @@ fn main() -> ExitCode {
             ExitCode::from(u8::from(tally.keys().any(|verdict| verdict.is_mismatch())))
         }
         Err(error) => {
-            eprintln!("cannot ask {}: {error}", options.terraform.display());
+            eprintln!("cannot compare with {}: {error}", options.terraform.display());
             ExitCode::from(2)
         }
     }
@@ -52,7 +55,8 @@ fn run(options: &Options) -> io::Result<BTreeMap<Verdict, usize>> {
     let (grammar, mut rng) = (Grammar::default(), fastrand::Rng::with_seed(options.seed));
     let (mut tally, mut shown) = (BTreeMap::new(), BTreeSet::new());
     for _ in 0..options.count {
-        let tree = grammar.generate(&mut rng, options.depth);
+        let tree = grammar.generate(&mut rng, &options.rule, options.depth);
+        let tree = tree.ok_or_else(|| io::Error::other(format!("the grammar has no rule {}", options.rule)))?;
         let verdict = comparison.judge(&tree.to_string())?;
         *tally.entry(verdict).or_default() += 1;
         if verdict.is_mismatch() && shown.len() < options.show {

@@ -60,7 +60,7 @@ impl Console {
         Ok(Self { binary: binary.into(), module: module.into(), process, input, lines, _scratch: scratch })
     }
 
-    /// The answer to an expression of one line, or `None` if Terraform crashes, hangs or garbles its output.
+    /// The answer to an expression of one line, or `None` if Terraform panics or hangs.
     pub fn ask(&mut self, expression: &str) -> io::Result<Option<Answer>> {
         self.input.write_all(format!("{expression}\n{END}\n").as_bytes())?;
         let mut printed = String::new();
@@ -88,9 +88,6 @@ fn read_answer(printed: String) -> Option<Answer> {
     // A malformed reference first draws a spurious error with no position.
     let errors = printed.split("\nError: ").skip(1).filter(|error| !error.contains("on  line 0:"));
     let titles: Vec<String> = errors.filter_map(|error| error.lines().next()).map(String::from).collect();
-    if titles.is_empty() {
-        (!printed.contains("PANIC=")).then_some(Answer::Value(printed))
-    } else {
-        Some(Answer::Errors(titles))
-    }
+    let has_panicked = printed.contains("PANIC=") || printed.contains("runtime/debug.Stack");
+    (!has_panicked).then(|| if titles.is_empty() { Answer::Value(printed) } else { Answer::Errors(titles) })
 }

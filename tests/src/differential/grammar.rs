@@ -78,13 +78,17 @@ impl Default for Grammar {
 }
 
 impl Grammar {
-    /// An expression whose forms nest at most `depth` deep.
-    pub fn generate(&self, rng: &mut Rng, depth: u32) -> Tree {
-        self.fill(rng, "Start", rng.clone().u32(1..=depth) + 1, false)
+    /// The rule that covers the whole language.
+    pub const START: &str = "Start";
+
+    /// An expression of the rule `start`, if there is such a rule, whose forms nest at most `depth` deep.
+    pub fn generate(&self, rng: &mut Rng, start: &str, depth: u32) -> Option<Tree> {
+        let depth = rng.u32(1..=depth) + 1;
+        Some(self.fill(rng, self.0.get_key_value(start)?.0, depth, false))
     }
 
     fn fill(&self, rng: &mut Rng, mut name: Name, depth: u32, in_loop: bool) -> Tree {
-        let is_value = !matches!(name, "Start" | "Type");
+        let is_value = !name.ends_with(Self::START) && name != "Type";
         if is_value && in_loop && rng.u8(..100) < if depth == 0 { 50 } else { 20 } {
             return Tree::leaf(name, LOOP_LEAVES[rng.usize(..LOOP_LEAVES.len())]);
         }

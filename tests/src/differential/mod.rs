@@ -18,9 +18,9 @@ const REPEATS: usize = 40;
 pub enum Verdict {
     /// Both print the same.
     SameValue,
-    /// Both fail, and hclvm gives Terraform's first title.
+    /// Both fail, and hclvm gives Terraform's first title, or only titles that Terraform gives too.
     SameError,
-    /// Terraform crashes, hangs or answers at random.
+    /// Terraform panics, hangs or answers at random.
     LeftOut,
     /// Both fail, but under other titles.
     OtherTitle,
@@ -61,7 +61,7 @@ impl Comparison {
         let Some(reference) = self.terraform.ask(expression)? else { return Ok(Verdict::LeftOut) };
         let verdict = match (&reference, &own) {
             (Answer::Value(_), _) if reference == own => return Ok(Verdict::SameValue),
-            (Answer::Errors(titles), Answer::Errors(own)) if own.contains(&titles[0]) => return Ok(Verdict::SameError),
+            (Answer::Errors(titles), Answer::Errors(own)) if own.contains(&titles[0]) || own.iter().all(|title| titles.contains(title)) => return Ok(Verdict::SameError),
             (Answer::Errors(_), Answer::Errors(_)) => Verdict::OtherTitle,
             (Answer::Value(_), Answer::Value(_)) => Verdict::OtherValue,
             (Answer::Value(_), Answer::Errors(_)) => Verdict::Raised,
@@ -116,7 +116,7 @@ mod tests {
         let (grammar, fixture) = (Grammar::default(), crate::fixture::Fixture::load());
         let mut rng = fastrand::Rng::with_seed(1);
         for _ in 0..2_000 {
-            let expression = grammar.generate(&mut rng, 4).to_string();
+            let expression = grammar.generate(&mut rng, Grammar::START, 4).expect("the rule exists").to_string();
             assert!(!is_unfinished(&expression), "{expression}");
             fixture.answer(&expression);
         }

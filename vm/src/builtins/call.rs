@@ -9,7 +9,7 @@ use crate::context::Context;
 use crate::limits::Halt;
 use crate::number::Number;
 use crate::types::{Type, convert};
-use crate::value::{Marks, Origins, Unknown, Value};
+use crate::value::{Marks, Origins, Unknown, Value, Wait};
 
 /// The arguments of one call, already made to fit their parameters.
 ///
@@ -67,6 +67,14 @@ impl<'a> Call<'a> {
         if elements < WORTH_COUNTING { Ok(()) } else { self.context.charge(elements / ELEMENTS_PER_STEP) }
     }
 
+    /// Whether Terraform meets the unknowns in the arguments too, as its console does, and a plan that must wait.
+    ///
+    /// Only then are its wrong answers about unknowns copied. A plan may well know what is unknown offline.
+    pub(super) fn terraform_waits_too(&self) -> bool {
+        let origins = Origins::within(self.args.iter().copied());
+        self.context.host.plan_time().is_none() || origins.as_slice().iter().all(|it| it.wait == Wait::UntilApply)
+    }
+
     /// An unknown that waits for every unknown in the arguments.
     pub fn unknown(&self, ty: Type) -> Unknown {
         Unknown::derived(ty, self.args.iter().copied())
@@ -105,6 +113,17 @@ impl From<Halt> for CallError {
 }
 
 impl Param {
+    /// The argument at `index`, in this parameter's type.
+    pub(crate) fn convert(&self, index: usize, arg: &Value) -> Result<Value, CallError> {
+        convert(arg, &self.ty.into()).map_err(|error| CallError::argument(index, error.to_string()))
+    }
+
+    /// A set of unknown length becomes a list of its own element type, so `sort(toset([1, var.unknown]))` fails.
+    fn misreads(&self, arg: &Value) -> bool {
+        let is_other = |&wanted: &Ty| wanted != Ty::Any && arg.element_type() != Some(&wanted.into());
+        arg.has_unknown_length() && matches!(self.ty, Ty::List(wanted) if is_other(wanted))
+    }
+
     /// Whether the argument can go to the body as it is.
     #[inline]
     fn takes_directly(&self, arg: &Value) -> bool {
@@ -157,7 +176,10 @@ impl Builtin {
         let mut adapted = SmallVec::<[Value; 4]>::new();
         let mut marks = Marks::NONE;
         for (index, (arg, param)) in args.iter().zip(self.each_param()).enumerate() {
-            let arg = convert(arg, &param.ty.into()).map_err(|error| CallError::argument(index, error.to_string()))?;
+            if param.misreads(arg.unmarked()) && (Call { args, context }).terraform_waits_too() {
+                return Err(CallError::argument(index, "the elements of a partly unknown set cannot change type"));
+            }
+            let arg = param.convert(index, arg)?;
             if param.marked || arg.deep_marks().is_empty() {
                 adapted.push(arg);
             } else {

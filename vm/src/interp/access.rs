@@ -114,7 +114,9 @@ fn index_in_general(marked_collection: &Value, marked_key: &Value) -> Result<Val
     let marks = marked_collection.marks() | if is_object { Marks::NONE } else { marked_key.marks() };
     // Only what hides the choice of element counts, not the unknowns in other elements.
     let waits_for = || [collection, key].into_iter().filter(|value| !value.is_known());
-    let unknown_of = |ty: &Type| Ok(Value::from(Unknown::derived(ty.clone(), waits_for())).marked(marks));
+    let unknown_with = |ty: &Type, marks| Ok(Value::from(Unknown::derived(ty.clone(), waits_for())).marked(marks));
+    // Nor does it give them while it is open whether there is such an element.
+    let unknown_of = |ty: &Type| unknown_with(ty, marked_collection.marks());
 
     if let Some(attribute) = unknown.zip(key.as_str()).and_then(|(open, name)| open.open_attribute(name)) {
         return Ok(attribute.marked(marks));
@@ -134,7 +136,7 @@ fn index_in_general(marked_collection: &Value, marked_key: &Value) -> Result<Val
         Some(Type::Object(object)) => {
             unknown_of(key.as_str().and_then(|name| object.get(name)).ok_or(FaultKind::InvalidIndex)?)
         }
-        Some(tuple) => unknown_of(position(&key).and_then(|at| tuple.parts().get(at)).ok_or(FaultKind::InvalidIndex)?),
+        Some(tuple) => unknown_with(position(&key).and_then(|at| tuple.parts().get(at)).ok_or(FaultKind::InvalidIndex)?, marks),
         None => Ok(known_element(collection, &key).ok_or(FaultKind::InvalidIndex)?.clone().marked(marks)),
     }
 }

@@ -15,10 +15,21 @@ impl Machine<'_> {
     pub(super) fn call(&mut self, call: &CallSite, operands: &[Slot], pc: Pc) -> Step<Slot<'static>> {
         let args: SmallVec<[&Value; 6]> = operands.iter().map(|operand| &**operand).collect();
         match args.split_last() {
-            _ if self.operands_failed(pc) => Ok(failed(Type::Dynamic)),
+            _ if self.operands_failed(pc) => Ok(self.abandon(call, &args, pc)),
             Some((last, fixed)) if call.expands => self.call_expanded(call, fixed, last, pc),
             _ => self.invoke(call, &args, &args, pc),
         }
+    }
+
+    /// A call is not made once an argument has failed, but the others must still fit their parameters.
+    #[inline(never)]
+    fn abandon(&mut self, call: &CallSite, args: &[&Value], pc: Pc) -> Slot<'static> {
+        let is_sound = |&index: &usize| self.faults_from(pc, index) == self.faults_from(pc, index + 1);
+        let mut written = (0..args.len() - usize::from(call.expands)).filter(is_sound);
+        if let Some(error) = written.find_map(|index| call.function.param(index)?.convert(index, args[index]).err()) {
+            self.raise(pc, FaultKind::Call(Box::new(error)), args.iter().copied());
+        }
+        failed(Type::Dynamic)
     }
 
     #[inline]
@@ -38,7 +49,7 @@ impl Machine<'_> {
         let written: SmallVec<[&Value; 6]> = fixed.iter().copied().chain([last]).collect();
         let Some(elements) = last.unmarked().as_sequence() else {
             if !last.is_known() && (last.is_dynamic() || last.ty().is_sequence()) {
-                return Ok(Slot::Own(unknown_from(Type::Dynamic, &written)));
+                return Ok(Slot::Own(Unknown::derived(Type::Dynamic, written).into()));
             }
             self.raise(pc, FaultKind::Expansion(fixed.len()), written);
             return Ok(failed(Type::Dynamic));
@@ -55,7 +66,13 @@ impl Machine<'_> {
 
     pub(super) fn convert(&mut self, value: &Value, constraint: &Constraint, pc: Pc) -> Slot<'static> {
         if !self.operands_failed(pc) {
-            match constraint.apply(&value.unmarked_deep()) {
+            if value.unmarked().as_unknown().is_some_and(|unknown| unknown.attributes.is_none()) {
+                // Not even its type is checked: `convert(var.unknown_number, bool)` is an unknown bool.
+                return Slot::Own(Value::from(Unknown::derived(constraint.ty().clone(), [value])).marked(value.marks()));
+            }
+            // Unlike the value of a variable, this one must fit before any default is filled in too.
+            let plain = value.unmarked_deep();
+            match constraint.without_defaults().apply(&plain).and_then(|_| constraint.apply(&plain)) {
                 Ok(converted) => return Slot::Own(converted.marked(value.deep_marks())),
                 Err(error) => self.raise(pc, FaultKind::Conversion(Box::new(error)), [value]),
             }
@@ -78,7 +95,7 @@ impl Machine<'_> {
     #[inline]
     pub(super) fn attempt<'v>(&mut self, value: Slot<'v>, pc: Pc) -> Option<Slot<'v>> {
         (!self.catch(pc))
-            .then(|| if is_settled(&value) { value } else { Slot::Own(unknown_from(Type::Dynamic, &[&value])) })
+            .then(|| if is_settled(&value) { value } else { Slot::Own(Unknown::derived(Type::Dynamic, [&*value]).into()) })
     }
 
     #[inline]
@@ -109,9 +126,6 @@ fn is_settled(value: &Value) -> bool {
 
 /// The result of a function that only a provider could run.
 pub(super) fn opaque(operands: &[Slot]) -> Value {
-    unknown_from(Type::Dynamic, &operands.iter().map(|operand| &**operand).collect::<Vec<_>>())
-}
-
-fn unknown_from(ty: Type, sources: &[&Value]) -> Value {
-    Value::from(Unknown::derived(ty, sources.iter().copied())).marked(Marks::within(sources.iter().copied()))
+    let sources = operands.iter().map(|operand| &**operand);
+    Value::from(Unknown::derived(Type::Dynamic, sources.clone())).marked(Marks::within(sources))
 }

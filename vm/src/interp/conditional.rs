@@ -6,7 +6,7 @@ use super::Machine;
 use super::fault::{FaultKind, failed};
 use super::frame::Slot;
 use crate::bytecode::{Pc, Primitive};
-use crate::types::{Type, convert, unify};
+use crate::types::{ConvertError, Problem, Type, convert, unify};
 use crate::value::{Bound, Unknown, Value};
 
 impl Primitive {
@@ -80,7 +80,7 @@ impl Machine<'_> {
             return failed(ty);
         };
         self.drop_arm(!choice, pc);
-        match convert(if choice { then } else { otherwise }, &ty) {
+        match if choice { convert_arm(then, otherwise, &ty) } else { convert_arm(otherwise, then, &ty) } {
             Ok(chosen) => Slot::Own(chosen.marked(marks)),
             Err(error) => {
                 self.raise(pc, FaultKind::InconsistentArms(Some(Box::new(error))), operands);
@@ -96,6 +96,20 @@ fn shared_type(then: &Value, otherwise: &Value) -> Option<Type> {
         _ if then.is_dynamic() || otherwise.is_dynamic() => Some(Type::Dynamic),
         _ => unify([&then.ty(), &otherwise.ty()]),
     }
+}
+
+/// Beside a list or map of no element type, the elements of a tuple or object must agree as they stand:
+/// `true ? [[1], ["a"]] : tolist([])` fails, although `tolist([[1], ["a"]])` does not.
+fn convert_arm(chosen: &Value, other: &Value, ty: &Type) -> Result<Value, ConvertError> {
+    let converted = convert(chosen, ty)?;
+    let is_open = matches!(ty, Type::List(element) | Type::Map(element) if **element == Type::Dynamic);
+    if is_open && other.has_type(ty) && let Some(element) = converted.unmarked().element_type() {
+        let agrees = |part: &Value| part.is_dynamic() || part.has_type(element);
+        if *element != Type::Dynamic && !chosen.unmarked().elements().unwrap_or_default().iter().all(agrees) {
+            return Err(Problem::Disagreement(None).into());
+        }
+    }
+    Ok(converted)
 }
 
 /// The result under an unknown condition, which keeps what is true of both arms.

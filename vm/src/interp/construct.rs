@@ -18,7 +18,9 @@ impl Machine<'_> {
         let mut marks = Marks::NONE;
         let mut known_length = None;
         for (index, part) in parts.iter().enumerate() {
-            marks |= part.marks();
+            if !part.is_null() {
+                marks |= part.marks();
+            }
             if !part.is_known() {
                 known_length.get_or_insert(self.text.len());
             } else if !self.append(part.unmarked(), pc)? {
@@ -34,10 +36,10 @@ impl Machine<'_> {
 
     /// Joins the results of a `%{ for }`.
     pub(super) fn join(&mut self, results: &Value, pc: Pc) -> Step<Value> {
-        let marks = results.deep_marks();
         let Some(parts) = results.unmarked().elements().filter(|_| results.is_wholly_known()) else {
-            return Ok(Value::from(Unknown::derived(Type::String, [results])).marked(marks));
+            return Ok(Unknown::derived(Type::String, [results]).into());
         };
+        let marks = results.deep_marks();
         self.text.clear();
         for part in parts {
             if !self.append(part.unmarked(), pc)? {
@@ -85,6 +87,6 @@ impl Machine<'_> {
         if entries.len() == operands.len() / 2 {
             return Value::object(entries).marked(marks);
         }
-        Value::from(Unknown::derived(Type::Dynamic, operands.iter().step_by(2).map(|key| &**key))).marked(marks)
+        Unknown::derived(Type::Dynamic, operands.iter().step_by(2).map(|key| &**key)).into()
     }
 }

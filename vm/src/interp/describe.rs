@@ -125,6 +125,10 @@ impl<'a> Report<'a> {
             FaultKind::NullSplat => {
                 error("Splat of null value", "A null list, set or tuple has no elements.".into()).hint(guard())
             }
+            FaultKind::UnevenSplat => {
+                error("Invalid nested splat expressions", "The elements of this list would differ in type.".into())
+                    .hint("A `for` expression gives a tuple, whose elements may differ.".to_owned())
+            }
             FaultKind::AlwaysNullFilter => self.loop_part("Condition is null", "The `if` clause must be a bool"),
             FaultKind::Filter => self.loop_part("Invalid 'for' condition", "The `if` clause must be a bool"),
             FaultKind::LoopKey => self.loop_part("Invalid object key", "A key must be a string"),

@@ -55,6 +55,8 @@ pub(super) enum FaultKind {
     NullCollection,
     NotIterable,
     NullSplat,
+    /// A splat of a list gave elements of several types.
+    UnevenSplat,
     /// The `if` clause is null whatever the loop variables are.
     AlwaysNullFilter,
     Filter,

@@ -11,7 +11,7 @@ use super::gather::Gathered;
 use super::{Machine, Step, stop};
 use crate::bytecode::{Loop, Op, Pc, Sink};
 use crate::types::{Type, convert};
-use crate::value::{Unknown, Value, View};
+use crate::value::{Marks, Unknown, Value, View};
 
 /// Limits and interruption are checked after this many iterations.
 const BATCH: usize = 4096;
@@ -45,22 +45,23 @@ impl<'a> Machine<'a> {
         let pass =
             Pass { each, pc, collection: given.unmarked(), is_secret: !given.marks().is_empty(), outer, cells: &cells };
         let mut run = || match each.sink {
-            Sink::Splat => Ok((self.splat(pass)?, each.end)),
-            _ => self.run_for(pass),
+            Sink::Splat => Ok((self.splat(pass)?.marked(given.marks()), each.end)),
+            _ => self.run_for(pass, given.marks()),
         };
         let (result, resume) = if outer.cells.len() < SHALLOW { run() } else { crate::stack::ensure(run) }?;
-        Ok((self.within_limits(result.marked(given.marks()), pc)?, resume))
+        Ok((self.within_limits(result, pc)?, resume))
     }
 
-    fn run_for(&mut self, pass: Pass) -> Step<(Value, Pc)> {
+    fn run_for(&mut self, pass: Pass, marks: Marks) -> Step<(Value, Pc)> {
         let Pass { each, pc, collection, .. } = pass;
-        let Some(elements) = collection.elements() else { return Ok((self.refuse_collection(pass), each.end)) };
+        let Some(elements) = collection.elements() else { return Ok((self.skip_loop(pass, marks)?, each.end)) };
         let (first_fault, raised) = (self.faults.len(), self.faults.raised);
         let mut gathered = self.gather(pass, elements.len())?;
+        gathered.marks |= marks;
 
         // Trying the filter on unknowns cannot fail where it gave a bool for a real element, and raised nothing.
         let went_smoothly = !elements.is_empty() && self.faults.raised == raised && gathered.waits_for.is_none();
-        if (each.always_probes || !went_smoothly) && !self.probe_filter(pass, first_fault)? {
+        if (each.always_probes || !went_smoothly) && self.probe_filter(pass, first_fault)?.is_none() {
             return Ok((failed(Type::Dynamic).into_value(), each.end));
         }
         if let Some(reduced) =
@@ -75,22 +76,27 @@ impl<'a> Machine<'a> {
         Ok((gathered.finish(collection), each.end))
     }
 
+    /// The result for a collection that is unknown, or is none at all.
     #[cold]
-    fn refuse_collection(&mut self, Pass { pc, collection, is_secret, .. }: Pass) -> Value {
-        let position = self.faults.len();
+    fn skip_loop(&mut self, pass: Pass, collection_marks: Marks) -> Step<Value> {
+        let Pass { pc, collection, is_secret, .. } = pass;
+        let (position, mut marks) = (self.faults.len(), Marks::NONE);
         match collection.as_unknown() {
-            Some(unknown) if !unknown.ty.is_primitive() => {}
+            Some(unknown) if unknown.ty == Type::Dynamic => {}
+            Some(unknown) if !unknown.ty.is_primitive() => {
+                marks = self.probe_filter(pass, position)?.map_or(marks, |filter| filter | collection_marks);
+            }
             None if collection.is_null() => self.raise(pc, FaultKind::NullCollection, [collection]),
             _ => self.raise(pc, FaultKind::NotIterable, [collection]),
         }
         self.faults.reassign(position, pc, is_secret);
-        Unknown::derived(Type::Dynamic, [collection]).into()
+        Ok(Value::from(Unknown::derived(Type::Dynamic, [collection])).marked(marks))
     }
 
     /// HCL tries the `if` once with unknown loop variables, so `[for x in [] : x if 2]` fails.
-    /// If it does, its faults replace those of the iterations.
-    fn probe_filter(&mut self, pass: Pass, first_fault: usize) -> Step<bool> {
-        let Some(filter) = pass.each.filter else { return Ok(true) };
+    /// If it does, its faults replace those of the iterations. If not, this gives its marks.
+    fn probe_filter(&mut self, pass: Pass, first_fault: usize) -> Step<Option<Marks>> {
+        let Some(filter) = pass.each.filter else { return Ok(Some(Marks::NONE)) };
         let position = self.faults.len();
         let mut frame = pass.frame();
         frame.bind(failed(Type::Dynamic), failed(Type::Dynamic));
@@ -105,7 +111,7 @@ impl<'a> Machine<'a> {
             self.faults.reassign(position, pass.pc, false);
             self.faults.drop_range(first_fault..position);
         }
-        Ok(has_passed)
+        Ok(has_passed.then(|| result.marks()))
     }
 
     /// Runs the body on every element, on several threads if there are enough of them.

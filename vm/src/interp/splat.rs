@@ -51,9 +51,13 @@ impl Machine<'_> {
             (Some(element), None) => self.element_type(pass, element)?,
             (Some(element), Some(first)) => {
                 let ty = first.ty();
-                // Only open records can give a list elements of differing types.
-                if element.has_dynamic() && !values.iter().all(|value| value.has_type(&ty)) {
-                    return Ok(Value::tuple(values));
+                if !values.iter().all(|value| value.has_type(&ty)) {
+                    // The attributes of open records differ as far as they are known.
+                    if element.has_dynamic() && !pass.collection.is_wholly_known() {
+                        return Ok(Value::tuple(values));
+                    }
+                    self.raise(pass.pc, FaultKind::UnevenSplat, []);
+                    return Ok(failed(Type::Dynamic).into_value());
                 }
                 ty
             }

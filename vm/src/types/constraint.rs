@@ -100,6 +100,23 @@ impl Constraint {
         convert(&self.complete(value), &self.ty)
     }
 
+    /// The same constraint, in which every optional attribute falls back to null.
+    pub fn without_defaults(&self) -> Self {
+        let plain = |element: &Constraint| Box::new(element.without_defaults());
+        let attribute = |Attribute { constraint, fallback }: &Attribute| Attribute {
+            constraint: constraint.without_defaults(),
+            fallback: fallback.as_ref().map(|_| Value::null(constraint.ty.clone())),
+        };
+        Self::new(match &self.form {
+            Form::List(element) => Form::List(plain(element)),
+            Form::Set(element) => Form::Set(plain(element)),
+            Form::Map(element) => Form::Map(plain(element)),
+            Form::Tuple(parts) => Form::Tuple(parts.iter().map(Self::without_defaults).collect()),
+            Form::Object(shape, attributes) => Form::Object(shape.clone(), attributes.iter().map(attribute).collect()),
+            primitive => primitive.clone(),
+        })
+    }
+
     /// Every part of `value` that makes [`Constraint::apply`] fail.
     pub fn mismatches(&self, value: &Value) -> Vec<ConvertError> {
         let Err(error) = self.apply(value) else { return Vec::new() };
@@ -198,7 +215,7 @@ impl Constraint {
             (Form::Object(shape, attributes), Type::Object(object)) => {
                 Type::object(shape.names().zip(attributes).filter_map(|(name, attribute)| {
                     let given = object.get(name).map(|ty| attribute.constraint.complete_type(ty));
-                    Some((name, given.or_else(|| attribute.fallback.as_ref().map(Value::ty))?))
+                    Some((name, given.or_else(|| attribute.fallback.as_ref().map(|_| attribute.constraint.ty.clone()))?))
                 }))
             }
             // An optional attribute that the map's elements could never fill is taken to be left out.
@@ -225,6 +242,9 @@ fn complete_object<'a>(
     for (name, Attribute { constraint, fallback }) in shape.keys().iter().zip(attributes) {
         completed.push(match (given(name), fallback) {
             (Some(null), Some(default)) if null.is_null() && !default.is_null() => Cow::Owned(default.clone()),
+            (Some(given), Some(default)) if !given.is_known() && !default.is_null() => {
+                Cow::Owned(not_null(&constraint.complete(given)))
+            }
             (Some(given), _) => constraint.complete(given),
             (None, Some(fallback)) => Cow::Owned(fallback.clone()),
             // Conversion will report a required attribute, but must not stop at an optional one before it.
@@ -235,6 +255,13 @@ fn complete_object<'a>(
         return Cow::Borrowed(value);
     }
     Cow::Owned(Value::object_of(shape.clone(), completed.into_iter().map(Cow::into_owned)))
+}
+
+/// An unknown that would give way to a default if it turned out null.
+#[cold]
+fn not_null(value: &Value) -> Value {
+    let promised = value.unmarked().as_unknown().map(|unknown| Value::from(unknown.clone().not_null()));
+    promised.map_or_else(|| value.clone(), |promised| promised.marked(value.marks()))
 }
 
 #[cold]

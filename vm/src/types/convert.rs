@@ -80,9 +80,15 @@ fn to_object(object: &ObjectType, attribute: impl Fn(&Value) -> Option<Value>) -
     for (key, ty) in object.shape().keys().iter().zip(object.types()) {
         let name = || key.as_str().unwrap_or_default().into();
         let value = attribute(key).ok_or_else(|| Problem::MissingAttribute(name()))?;
-        values.push(convert(&value, ty).map_err(|error| error.behind(PathStep::Attribute(name())))?);
+        values.push(bare_if_null(convert(&value, ty).map_err(|error| error.behind(PathStep::Attribute(name())))?));
     }
     Ok(Value::object_of(object.shape().clone(), values))
+}
+
+/// A null loses its marks on its way into an object or set, or from one list into another.
+#[inline]
+fn bare_if_null(value: Value) -> Value {
+    if value.marks().is_empty() || !value.is_null() { value } else { value.unmarked().clone() }
 }
 
 fn to_collection(value: &Value, to: &Type) -> Result<Value, ConvertError> {
@@ -96,11 +102,15 @@ fn to_collection(value: &Value, to: &Type) -> Result<Value, ConvertError> {
         (Type::Dynamic, None) if !elements.is_empty() => shared_type(value, elements)?,
         _ => wanted.clone(),
     };
-    if own == Some(&element) && !matches!(to, Type::Set(_)) || own == Some(&element) && value.ty().has_layout_of(to) {
+    let bares_nulls = !value.deep_marks().is_empty() && (matches!(to, Type::Set(_)) || own.is_some() && to.is_sequence());
+    if own == Some(&element) && !bares_nulls && (!matches!(to, Type::Set(_)) || value.ty().has_layout_of(to)) {
         return Ok(if matches!(to, Type::List(_)) { value.values() } else { None }.unwrap_or_else(|| value.clone()));
     }
 
     let mut converted = convert_each(value, elements, &element)?;
+    if bares_nulls {
+        converted = converted.into_iter().map(bare_if_null).collect();
+    }
     if element.has_dynamic() && !converted.is_empty() {
         // Each element has filled the open parts in its own way, and they must now agree.
         element = settle_elements(value, &mut converted, to)?;

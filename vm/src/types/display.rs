@@ -72,7 +72,7 @@ impl Display for Console<'_> {
 }
 
 fn write_lines(ty: &Type, indent: usize, f: &mut Formatter) -> fmt::Result {
-    let is_structure = |ty: &Type| ty.element().is_none() && !ty.parts().is_empty();
+    let is_structure = |ty: &Type| matches!(ty, Type::Tuple(_) | Type::Object(_));
     f.write_str(ty.keyword())?;
     let (open, close) = match (ty, ty.element()) {
         (_, Some(element)) if !is_structure(element) => {

@@ -53,7 +53,10 @@ fn could_become(unknown: &Unknown, known: &Value) -> bool {
         let side = number.compare(&bound.number);
         side != outside && (side.is_ne() || bound.inclusive)
     };
-    let actual = known.refinement();
+    let mut actual = known.refinement();
+    if known.has_unknown_length() {
+        (actual.min_length, actual.max_length) = (1, known.elements().map(<[Value]>::len));
+    }
     known.ty().conforms_to(&unknown.ty)
         && actual.prefix.starts_with(promised.prefix.as_str())
         && admits(&promised.lower, Ordering::Less)

@@ -240,9 +240,8 @@ impl Value {
                 Refinement { lower: bound.clone(), upper: bound, ..known }
             }
             _ => {
-                let max_length = value.elements().map(<[Value]>::len);
-                let min_length = if value.has_unknown_length() { 1 } else { max_length.unwrap_or(0) };
-                Refinement { min_length, max_length, ..known }
+                let length = value.elements().map(<[Value]>::len).filter(|_| !value.has_unknown_length());
+                Refinement { min_length: length.unwrap_or(0), max_length: length, ..known }
             }
         }
     }

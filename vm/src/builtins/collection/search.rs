@@ -106,7 +106,8 @@ fn coalesce(call: &Call) -> Outcome {
         unify_values(call.args.iter().copied()).ok_or_else(|| CallError::failed("its arguments share no type"))?
     };
     for arg in call.args {
-        let candidate = convert(arg, &shared).map_err(|error| CallError::failed(error.to_string()))?;
+        // What does not convert after all, such as a map that lacks an attribute, is passed over.
+        let Ok(candidate) = convert(arg, &shared) else { continue };
         if !candidate.is_known() {
             return Ok(call.unknown(shared).into());
         }
@@ -218,6 +219,7 @@ fn unknown_length(call: &Call, value: &Value) -> Outcome {
     let (lower, upper) = match value.ty() {
         Type::Dynamic => (None, None),
         Type::String => (bound(grapheme::count(&certain.prefix)), None),
+        Type::Set(_) if let Some(elements) = value.elements() => (bound(1), bound(elements.len())),
         Type::List(_) | Type::Set(_) | Type::Map(_) => {
             (bound(certain.min_length), bound(certain.max_length.unwrap_or(isize::MAX as usize)))
         }
@@ -239,8 +241,12 @@ fn matchkeys(call: &Call) -> Outcome {
     if !is_decided && !call.elements(2).is_empty() {
         return Ok(call.unknown(call.args[0].ty()).into());
     }
-    // Where a comparison is unknown, Terraform answers with an empty list.
-    let matches = matching_keys(call, &keys, &searched)?.unwrap_or_default();
+    let matches = match matching_keys(call, &keys, &searched)? {
+        Some(matches) => matches,
+        // Where a comparison is unknown, Terraform answers with an empty list.
+        None if call.terraform_waits_too() => Vec::new(),
+        None => return Ok(call.unknown(call.args[0].ty()).into()),
+    };
     let kept: Vec<&Value> = values.iter().zip(matches).filter_map(|(value, kept)| kept.then_some(value)).collect();
     Ok(Value::list(element_type(call.args[0]), kept.into_iter().cloned()))
 }

@@ -165,7 +165,8 @@ fn flatten(call: &Call) -> Outcome {
     let mut flat = Flattened::default();
     flat.add_elements(call.args[0]);
     call.walk(flat.visited)?;
-    let result = if flat.has_unknown_length { call.unknown(Type::Dynamic).into() } else { Value::tuple(flat.leaves) };
+    let is_open = flat.has_unknown_length || flat.has_marked_unknown && !call.terraform_waits_too();
+    let result = if is_open { call.unknown(Type::Dynamic).into() } else { Value::tuple(flat.leaves) };
     Ok(result.marked(flat.marks))
 }
 
@@ -175,6 +176,8 @@ struct Flattened {
     /// The marks of the sequences that were taken apart.
     marks: Marks,
     has_unknown_length: bool,
+    /// There is a marked unknown of no type, which Terraform takes for one leaf.
+    has_marked_unknown: bool,
     visited: usize,
 }
 
@@ -196,8 +199,10 @@ impl Flattened {
                 self.add_elements(element);
             } else {
                 // An open record has no type either, but is certainly no sequence.
-                self.has_unknown_length |=
-                    element.as_unknown().is_some_and(|it| it.ty == Type::Dynamic && it.attributes.is_none());
+                if inner.as_unknown().is_some_and(|it| it.ty == Type::Dynamic && it.attributes.is_none()) {
+                    self.has_unknown_length |= element.marks().is_empty();
+                    self.has_marked_unknown = true;
+                }
                 self.leaves.push(element.clone());
             }
         }

@@ -127,13 +127,26 @@ fn setproduct(call: &Call) -> Outcome {
     let is_set = factors.iter().any(|factor| factor.is_set);
     let row = Type::tuple(factors.iter().map(|factor| factor.element.clone()));
     let product = if call.args.iter().any(|arg| !arg.is_known() || arg.unmarked().has_unknown_length()) {
-        call.unknown(if is_set { Type::set(row) } else { Type::list(row) }).into()
+        let most = most_rows(call);
+        let least = most.map_or(0, |most| most.min(1));
+        call.unknown(if is_set { Type::set(row) } else { Type::list(row) }).with_length(least, most).into()
     } else {
         let mut rows = product_rows(call, &factors)?;
         let row = settle(row, &mut rows)?;
         if is_set { Value::set(row, rows) } else { Value::list(row, rows) }
     };
     Ok(product.marked(call.marks()))
+}
+
+/// How many combinations there can be, where Terraform finds that few enough to keep track of.
+fn most_rows(call: &Call) -> Option<usize> {
+    call.args.iter().try_fold(1, |product, arg| {
+        let most = match arg.ty() {
+            Type::Tuple(types) => types.len(),
+            _ => arg.refinement().max_length?,
+        };
+        (most <= 1024 && product * most <= 2048).then(|| product * most)
+    })
 }
 
 /// One argument of `setproduct`.
