@@ -36,7 +36,8 @@ impl Fixture {
 
     /// Evaluates an expression in a run of its own.
     pub fn answer(&self, expression: &str) -> Answer {
-        let inputs = Inputs { allow_unset: true, phase: run::Phase::Console, ..Inputs::new(self.program.sources().clone()) };
+        let inputs =
+            Inputs { allow_unset: true, phase: run::Phase::Console, ..Inputs::new(self.program.sources().clone()) };
         let evaluation = Run::new(self.program.clone(), inputs, self.host.clone()).eval(&Site::root(), expression, &[]);
         match evaluation.text() {
             Some(text) => Answer::Value(text + "\n"),

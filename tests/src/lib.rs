@@ -1,10 +1,6 @@
 //! Support code for the tests.
 #[cfg(test)]
 mod command;
-#[cfg(test)]
-mod engine;
-#[cfg(test)]
-mod modules;
 pub mod differential;
 mod engine;
 #[cfg(test)]

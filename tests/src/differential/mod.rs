@@ -61,7 +61,11 @@ impl Comparison {
         let Some(reference) = self.terraform.ask(expression)? else { return Ok(Verdict::LeftOut) };
         let verdict = match (&reference, &own) {
             (Answer::Value(_), _) if reference == own => return Ok(Verdict::SameValue),
-            (Answer::Errors(titles), Answer::Errors(own)) if own.contains(&titles[0]) || own.iter().all(|title| titles.contains(title)) => return Ok(Verdict::SameError),
+            (Answer::Errors(titles), Answer::Errors(own))
+                if own.contains(&titles[0]) || own.iter().all(|title| titles.contains(title)) =>
+            {
+                return Ok(Verdict::SameError);
+            }
             (Answer::Errors(_), Answer::Errors(_)) => Verdict::OtherTitle,
             (Answer::Value(_), Answer::Value(_)) => Verdict::OtherValue,
             (Answer::Value(_), Answer::Errors(_)) => Verdict::Raised,

@@ -136,7 +136,9 @@ fn index_in_general(marked_collection: &Value, marked_key: &Value) -> Result<Val
         Some(Type::Object(object)) => {
             unknown_of(key.as_str().and_then(|name| object.get(name)).ok_or(FaultKind::InvalidIndex)?)
         }
-        Some(tuple) => unknown_with(position(&key).and_then(|at| tuple.parts().get(at)).ok_or(FaultKind::InvalidIndex)?, marks),
+        Some(tuple) => {
+            unknown_with(position(&key).and_then(|at| tuple.parts().get(at)).ok_or(FaultKind::InvalidIndex)?, marks)
+        }
         None => Ok(known_element(collection, &key).ok_or(FaultKind::InvalidIndex)?.clone().marked(marks)),
     }
 }

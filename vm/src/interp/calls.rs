@@ -15,8 +15,8 @@ impl Machine<'_> {
     pub(super) fn call(&mut self, call: &CallSite, operands: &[Slot], pc: Pc) -> Step<Slot<'static>> {
         let args: SmallVec<[&Value; 6]> = operands.iter().map(|operand| &**operand).collect();
         match args.split_last() {
-            _ if self.operands_failed(pc) => Ok(self.abandon(call, &args, pc)),
             Some((last, fixed)) if call.expands => self.call_expanded(call, fixed, last, pc),
+            _ if self.operands_failed(pc) => Ok(self.abandon(call, &args, pc)),
             _ => self.invoke(call, &args, &args, pc),
         }
     }
@@ -25,8 +25,8 @@ impl Machine<'_> {
     #[inline(never)]
     fn abandon(&mut self, call: &CallSite, args: &[&Value], pc: Pc) -> Slot<'static> {
         let is_sound = |&index: &usize| self.faults_from(pc, index) == self.faults_from(pc, index + 1);
-        let mut written = (0..args.len() - usize::from(call.expands)).filter(is_sound);
-        if let Some(error) = written.find_map(|index| call.function.param(index)?.convert(index, args[index]).err()) {
+        let mut sound = (0..args.len()).filter(is_sound);
+        if let Some(error) = sound.find_map(|index| call.function.param(index)?.convert(index, args[index]).err()) {
             self.raise(pc, FaultKind::Call(Box::new(error)), args.iter().copied());
         }
         failed(Type::Dynamic)
@@ -47,13 +47,22 @@ impl Machine<'_> {
     #[inline(never)]
     fn call_expanded(&mut self, call: &CallSite, fixed: &[&Value], last: &Value, pc: Pc) -> Step<Slot<'static>> {
         let written: SmallVec<[&Value; 6]> = fixed.iter().copied().chain([last]).collect();
-        let Some(elements) = last.unmarked().as_sequence() else {
+        let has_failed = self.faults_from(pc, fixed.len()) < self.faults.len();
+        let Some(elements) = last.unmarked().as_sequence().filter(|_| !has_failed) else {
+            // The expansion comes first, and without it the other arguments are not even looked at.
+            self.faults.drop_range(self.faults_from(pc, 0)..self.faults_from(pc, fixed.len()));
+            if has_failed {
+                return Ok(failed(Type::Dynamic));
+            }
             if !last.is_known() && (last.is_dynamic() || last.ty().is_sequence()) {
                 return Ok(Slot::Own(Unknown::derived(Type::Dynamic, written).into()));
             }
             self.raise(pc, FaultKind::Expansion(fixed.len()), written);
             return Ok(failed(Type::Dynamic));
         };
+        if self.operands_failed(pc) {
+            return Ok(self.abandon(call, fixed, pc));
+        }
         let marked: Vec<Value>;
         let elements = if last.marks().is_empty() {
             elements
@@ -68,7 +77,9 @@ impl Machine<'_> {
         if !self.operands_failed(pc) {
             if value.unmarked().as_unknown().is_some_and(|unknown| unknown.attributes.is_none()) {
                 // Not even its type is checked: `convert(var.unknown_number, bool)` is an unknown bool.
-                return Slot::Own(Value::from(Unknown::derived(constraint.ty().clone(), [value])).marked(value.marks()));
+                return Slot::Own(
+                    Value::from(Unknown::derived(constraint.ty().clone(), [value])).marked(value.marks()),
+                );
             }
             // Unlike the value of a variable, this one must fit before any default is filled in too.
             let plain = value.unmarked_deep();
@@ -94,8 +105,9 @@ impl Machine<'_> {
     /// The result of `try`, unless this argument failed.
     #[inline]
     pub(super) fn attempt<'v>(&mut self, value: Slot<'v>, pc: Pc) -> Option<Slot<'v>> {
-        (!self.catch(pc))
-            .then(|| if is_settled(&value) { value } else { Slot::Own(Unknown::derived(Type::Dynamic, [&*value]).into()) })
+        (!self.catch(pc)).then(|| {
+            if is_settled(&value) { value } else { Slot::Own(Unknown::derived(Type::Dynamic, [&*value]).into()) }
+        })
     }
 
     #[inline]

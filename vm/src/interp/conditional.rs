@@ -84,7 +84,7 @@ impl Machine<'_> {
             Ok(chosen) => Slot::Own(chosen.marked(marks)),
             Err(error) => {
                 self.raise(pc, FaultKind::InconsistentArms(Some(Box::new(error))), operands);
-                failed(ty)
+                Slot::Own(Value::unknown(ty).marked(marks))
             }
         }
     }
@@ -103,7 +103,10 @@ fn shared_type(then: &Value, otherwise: &Value) -> Option<Type> {
 fn convert_arm(chosen: &Value, other: &Value, ty: &Type) -> Result<Value, ConvertError> {
     let converted = convert(chosen, ty)?;
     let is_open = matches!(ty, Type::List(element) | Type::Map(element) if **element == Type::Dynamic);
-    if is_open && other.has_type(ty) && let Some(element) = converted.unmarked().element_type() {
+    if is_open
+        && other.has_type(ty)
+        && let Some(element) = converted.unmarked().element_type()
+    {
         let agrees = |part: &Value| part.is_dynamic() || part.has_type(element);
         if *element != Type::Dynamic && !chosen.unmarked().elements().unwrap_or_default().iter().all(agrees) {
             return Err(Problem::Disagreement(None).into());

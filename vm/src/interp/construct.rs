@@ -37,7 +37,8 @@ impl Machine<'_> {
     /// Joins the results of a `%{ for }`.
     pub(super) fn join(&mut self, results: &Value, pc: Pc) -> Step<Value> {
         let Some(parts) = results.unmarked().elements().filter(|_| results.is_wholly_known()) else {
-            return Ok(Unknown::derived(Type::String, [results]).into());
+            let marks = if results.is_known() { results.marks() } else { Marks::NONE };
+            return Ok(Value::from(Unknown::derived(Type::String, [results])).marked(marks));
         };
         let marks = results.deep_marks();
         self.text.clear();

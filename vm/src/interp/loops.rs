@@ -45,7 +45,7 @@ impl<'a> Machine<'a> {
         let pass =
             Pass { each, pc, collection: given.unmarked(), is_secret: !given.marks().is_empty(), outer, cells: &cells };
         let mut run = || match each.sink {
-            Sink::Splat => Ok((self.splat(pass)?.marked(given.marks()), each.end)),
+            Sink::Splat => Ok((self.splat(pass, given)?.marked(given.marks()), each.end)),
             _ => self.run_for(pass, given.marks()),
         };
         let (result, resume) = if outer.cells.len() < SHALLOW { run() } else { crate::stack::ensure(run) }?;
@@ -175,7 +175,7 @@ impl<'a> Machine<'a> {
     {
         if let Some(filter) = each.filter {
             let kept = self.evaluate(frame, filter.start)?;
-            let kept = kept.as_bool().or_else(|| self.unusual_part(&kept, Type::Bool, gathered, pc)?.as_bool());
+            let kept = kept.as_bool().or_else(|| self.unusual_part(each, &kept, Type::Bool, gathered, pc)?.as_bool());
             if kept != Some(true) {
                 return Ok(());
             }
@@ -185,7 +185,7 @@ impl<'a> Machine<'a> {
             let key = if key.as_bytes().is_some() {
                 Some(key.into_value())
             } else {
-                self.unusual_part(&key, Type::String, gathered, pc)
+                self.unusual_part(each, &key, Type::String, gathered, pc)
             };
             let Some(key) = key else { return Ok(()) };
             gathered.push_key(key);
@@ -212,11 +212,15 @@ impl<'a> Machine<'a> {
 
     /// Converts a filter or a key. If it is unknown or unusable, so is the result of the whole loop.
     #[cold]
-    fn unusual_part(&mut self, given: &Value, ty: Type, gathered: &mut Gathered, pc: Pc) -> Option<Value> {
+    fn unusual_part(&mut self, each: &Loop, given: &Value, ty: Type, gathered: &mut Gathered, pc: Pc) -> Option<Value> {
         gathered.marks |= given.marks();
-        let converted = convert(given.unmarked(), &ty).ok().filter(|value| value.is_known() && !value.is_null());
+        let converted = convert(given.unmarked(), &ty).ok();
+        // Only the filter of a `{ for }` has its type checked while it is unknown.
+        let is_wrong = given.is_known() || converted.is_none() && ty == Type::Bool && each.key.is_some();
+        let converted = converted.filter(|value| value.is_known() && !value.is_null());
         if converted.is_none() {
-            if given.is_known() {
+            // Once the result is unknown, HCL reports no more of these.
+            if is_wrong && gathered.waits_for.is_none() {
                 self.raise(pc, if ty == Type::Bool { FaultKind::Filter } else { FaultKind::LoopKey }, [given]);
             }
             gathered.waits_for.get_or_insert_default().add_within(given);

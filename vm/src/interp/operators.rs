@@ -124,7 +124,10 @@ impl Machine<'_> {
         {
             return Slot::Own(result.marked(marks));
         }
-        if self.operands_failed(pc) || operand_type != Type::Dynamic && self.has_null_operand(given, pc) {
+        if self.operands_failed(pc) {
+            return Slot::Own(failed(result_type).into_value().marked(given[0].marks() | given[1].marks()));
+        }
+        if operand_type != Type::Dynamic && self.has_null_operand(given, pc) {
             return failed(result_type);
         }
         let result = match (op, left.as_number().zip(right.as_number())) {

@@ -9,7 +9,7 @@ use crate::value::{Unknown, Value, View};
 
 impl Machine<'_> {
     /// A list or set gives a list, and a tuple gives a tuple. Anything else counts as a tuple of one, or of none.
-    pub(super) fn splat(&mut self, pass: Pass) -> Step<Value> {
+    pub(super) fn splat(&mut self, pass: Pass, given: &Value) -> Step<Value> {
         let source = pass.collection;
         match source.view() {
             _ if self.operands_failed(pass.pc) => Ok(failed(Type::Dynamic).into_value()),
@@ -33,7 +33,7 @@ impl Machine<'_> {
                 }
                 Ok(Unknown::derived(Type::Dynamic, [source]).into())
             }
-            _ => self.splat_known(Pass { collection: &Value::tuple([source.clone()]), ..pass }, 1),
+            _ => self.splat_known(Pass { collection: &Value::tuple([given.clone()]), ..pass }, 1),
         }
     }
 

@@ -102,7 +102,8 @@ fn to_collection(value: &Value, to: &Type) -> Result<Value, ConvertError> {
         (Type::Dynamic, None) if !elements.is_empty() => shared_type(value, elements)?,
         _ => wanted.clone(),
     };
-    let bares_nulls = !value.deep_marks().is_empty() && (matches!(to, Type::Set(_)) || own.is_some() && to.is_sequence());
+    let bares_nulls =
+        !value.deep_marks().is_empty() && (matches!(to, Type::Set(_)) || own.is_some() && to.is_sequence());
     if own == Some(&element) && !bares_nulls && (!matches!(to, Type::Set(_)) || value.ty().has_layout_of(to)) {
         return Ok(if matches!(to, Type::List(_)) { value.values() } else { None }.unwrap_or_else(|| value.clone()));
     }

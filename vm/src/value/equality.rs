@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::mem::discriminant;
 
 use super::{Bound, Record, Repr, Unknown, Value, View};
+use crate::types::Type;
 
 impl Value {
     /// The language's `==`, ignoring marks. `None` when the answer depends on an unknown.
@@ -49,7 +50,12 @@ fn could_become(unknown: &Unknown, known: &Value) -> bool {
         return !promised.not_null;
     }
     let admits = |bound: &Option<Bound>, outside: Ordering| {
-        let Some((number, bound)) = known.as_number().zip(bound.as_ref()) else { return true };
+        let Some(number) = known.as_number() else { return true };
+        let Some(bound) = bound else {
+            // Any promise at all leaves out the infinities: `var.unknown + 1 == 1 / 0` is false.
+            let is_endless = number.is_infinite() && number.is_negative() == outside.is_lt();
+            return !(is_endless && promised.not_null && unknown.ty == Type::Number);
+        };
         let side = number.compare(&bound.number);
         side != outside && (side.is_ne() || bound.inclusive)
     };

@@ -60,9 +60,6 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
         .effect(Effect::Files)
         .doc("Renders a file as a template, with the given variables. A lone `${...}` keeps the type of its value.")
         .examples(&[(r#"templatefile("templates/hello.tftpl", { name = "you" })"#, r#""Hello, you!\n""#)]),
-        .effect(Effect::Files)
-        .params(&[PATH, VARIABLES])
-        .doc("Renders a file as a template, with the given variables. A lone `${...}` keeps the type of its value."),
     on_file("templatestring", template::from_string)
         .params(&[Param::new("template", Ty::Any).marked().unknown().dynamic(), VARIABLES])
         .doc("Renders a string as a template, with the given variables. The string must be given by a reference.")
