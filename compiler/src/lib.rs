@@ -33,6 +33,7 @@
 
 pub mod config;
 pub mod constraint;
+mod explain;
 pub mod expression;
 pub mod graph;
 pub mod host;

@@ -6,6 +6,7 @@ use hclvm_vm::source::{Sources, Span};
 use hclvm_vm::value::Value;
 
 use crate::config::Expression;
+pub use crate::explain::explanation::{Clause, Explanation, Focus, Joint, Operand, Outcome, Witness};
 use crate::run::Site;
 
 /// The result of checking a module tree against one set of inputs.
@@ -85,10 +86,8 @@ pub struct Condition {
     pub input_span: Option<Span>,
     /// For an unknown condition: the addresses of the values that would decide it, sorted.
     pub waiting_for: Vec<String>,
-    /// For a failure: how many elements break the condition.
-    pub witness_count: usize,
-    /// The first of those elements.
-    pub witnesses: Vec<Witness>,
+    /// For a failure: the elements and clauses at fault.
+    pub explanation: Explanation,
     /// Lint findings on a condition that failed or raised.
     pub hints: Vec<Diagnostic>,
     /// For a condition that failed or raised in an instance of the run: how to evaluate it again.
@@ -116,8 +115,7 @@ impl Condition {
             message: None,
             input_span: None,
             waiting_for: Vec::new(),
-            witness_count: 0,
-            witnesses: Vec::new(),
+            explanation: Explanation::default(),
             hints: Vec::new(),
             subject: None,
         }
@@ -187,21 +185,4 @@ impl Status {
             Self::Skipped => "skipped",
         }
     }
-}
-
-/// One element that breaks a condition. Its texts never hold a sensitive or ephemeral value.
-#[derive(Clone, Debug, Default)]
-pub struct Witness {
-    /// The element, named from the input: `var.groups["db"].rules[1]`.
-    pub path: String,
-    /// The source text of the clause that was false.
-    pub clause: String,
-    /// Where that clause is written.
-    pub clause_span: Option<Span>,
-    /// Parts of the clause, each with its value as text.
-    pub values: Vec<(String, String)>,
-    /// Where the element was set.
-    pub span: Option<Span>,
-    /// Further sentences on why the clause was false.
-    pub notes: Vec<String>,
 }

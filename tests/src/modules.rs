@@ -112,7 +112,7 @@ impl Expect {
         let mut paths: Vec<&str> = witnesses.map(|witness| witness["path"].as_str().unwrap()).collect();
         paths.sort();
         let count: u64 = failed.iter().filter_map(|condition| condition["witness_count"].as_u64()).sum();
-        if !self.witness_paths.is_empty() && count > 0 && (paths != self.witness_paths || count != paths.len() as u64) {
+        if !self.witness_paths.is_empty() && (paths != self.witness_paths || count != paths.len() as u64) {
             problems.push(format!("{count} witnesses {paths:?}, expected {:?}", self.witness_paths));
         }
         let Some(mut wanted) = self.failed.clone() else { return };

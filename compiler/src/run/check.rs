@@ -23,6 +23,7 @@ impl Run {
         }
         if !report.diagnostics.iter().any(Diagnostic::is_error) {
             stack::ensure(|| self.evaluate_all(&mut report));
+            self.explain_failures(&mut report.conditions);
         }
         report.sources = self.sources().clone();
         report

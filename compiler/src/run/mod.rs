@@ -29,6 +29,7 @@ use hclvm_vm::source::Sources;
 pub use self::expansion::key_text;
 pub use self::inputs::{Assignment, Inputs, Phase, Supplied, Supply, SupplyKind};
 pub use self::query::{Definition, Evaluation, Query};
+pub(crate) use self::state::InstanceId;
 pub use self::state::Site;
 use self::state::State;
 use crate::Program;
@@ -65,6 +66,11 @@ impl Run {
     pub fn cancelled_by(mut self, flag: Arc<AtomicBool>) -> Self {
         self.setting.cancelled = flag;
         self
+    }
+
+    /// A whole budget of steps.
+    pub(crate) fn context(&self) -> Context<'_> {
+        self.setting.context()
     }
 
     /// What is run.

@@ -5,12 +5,14 @@ use std::sync::Arc;
 use arcstr::ArcStr;
 use foldhash::HashSet;
 use hclvm_vm::bytecode::Chunk;
+use hclvm_vm::context::Context;
 use hclvm_vm::diagnostic::{Diagnostic, did_you_mean};
 use hclvm_vm::interp::Failure;
 use hclvm_vm::source::Span;
 use hclvm_vm::stack;
 use hclvm_vm::types::Console;
 use hclvm_vm::value::Value;
+use smallvec::SmallVec;
 
 use super::reader::Reader;
 use super::state::{Health, InstanceId, Presence, Slot};
@@ -101,6 +103,7 @@ impl Run {
             };
             let stop = self.require(&query).err();
             let mut evaluation = self.troubles(&query);
+            self.explain_failures(&mut evaluation.failed);
             evaluation.diagnostics.extend(stop);
             if evaluation.diagnostics.is_empty() {
                 match self.answer(&query, site, &values) {
@@ -152,8 +155,19 @@ impl Run {
 
     /// Runs a query with one value for each bound name. What has failed, or was never required, reads as unknown.
     pub fn answer(&self, query: &Query, site: &Site, values: &[Value]) -> Result<Value, Failure> {
-        let (context, bound) = (self.setting.context(), values.iter().cloned().map(Slot::exact).collect::<Vec<_>>());
-        Reader::new(&self.setting, &self.state, &context).run(&query.code, site, &bound).map(|slot| slot.value)
+        self.answer_in(&self.context(), query, site, values)
+    }
+
+    /// [`Run::answer`] on a budget that other queries share.
+    pub(crate) fn answer_in(
+        &self,
+        context: &Context,
+        query: &Query,
+        site: &Site,
+        values: &[Value],
+    ) -> Result<Value, Failure> {
+        let bound: SmallVec<[Slot; 4]> = values.iter().cloned().map(Slot::exact).collect();
+        Reader::new(&self.setting, &self.state, context).run(&query.code, site, &bound).map(|slot| slot.value)
     }
 
     /// What went wrong in all that a query needs.

@@ -12,7 +12,7 @@ use crate::graph::PathId;
 use crate::report::Condition;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct InstanceId(pub usize);
+pub(crate) struct InstanceId(pub usize);
 
 /// Where an expression is evaluated: a module instance, and within it perhaps one instance of a block.
 /// It has meaning only in the run that gave it, except for [`Site::root`].
@@ -39,6 +39,10 @@ impl Site {
     /// `count.index` or `each.key`.
     pub fn key(&self) -> Option<&Value> {
         self.key.as_ref()
+    }
+
+    pub(crate) fn instance(&self) -> InstanceId {
+        self.instance
     }
 
     pub(super) fn new(instance: InstanceId, item: Option<Item>) -> Self {

@@ -151,6 +151,32 @@ impl Expr {
             Self::For(each) => std::iter::once(each.collection).chain(each.body()).for_each(visit),
         }
     }
+
+    /// The same node with each direct child replaced, for copying it into another tree.
+    pub fn map_children(&self, mut replace: impl FnMut(ExprId) -> ExprId) -> Self {
+        let mut copy = self.clone();
+        let mut visit = |child: &mut ExprId| *child = replace(*child);
+        match &mut copy {
+            Self::Null | Self::Bool(_) | Self::Number(_) | Self::String(_) => {}
+            Self::Name(_) | Self::BareKey(_) | Self::SplatItem | Self::Invalid => {}
+            Self::Interpolation(inner) | Self::TemplateLoop(inner) | Self::Parens(inner) => visit(inner),
+            Self::Attr(inner, _) | Self::Unary(_, inner) => visit(inner),
+            Self::Index(a, b) | Self::Binary(_, a, b) | Self::Splat { source: a, each: b } => {
+                [a, b].into_iter().for_each(visit)
+            }
+            Self::Conditional { condition, then, otherwise } => {
+                [condition, then, otherwise].into_iter().for_each(visit)
+            }
+            Self::Template(items) | Self::Tuple(items) => items.iter_mut().for_each(visit),
+            Self::Call(call) => call.args.iter_mut().for_each(visit),
+            Self::Object(items) => items.iter_mut().flat_map(|(key, value)| [key, value]).for_each(visit),
+            Self::For(each) => {
+                let For { collection, key, value, filter, .. } = &mut **each;
+                [Some(collection), key.as_mut(), Some(value), filter.as_mut()].into_iter().flatten().for_each(visit)
+            }
+        }
+        copy
+    }
 }
 
 /// A function call.

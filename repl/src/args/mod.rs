@@ -187,6 +187,10 @@ pub struct EvalArgs {
     #[arg(long, conflicts_with = "json")]
     pub raw: bool,
 
+    /// Also say why a bool is true or false: which clauses and elements decide it
+    #[arg(long, conflicts_with_all = ["json", "raw"])]
+    pub why: bool,
+
     #[command(flatten)]
     pub subject: ExpressionArgs,
 }

@@ -16,7 +16,7 @@ use hclvm_vm::value::Value;
 use super::Workspace;
 use crate::Process;
 use crate::args::{EvalArgs, ExpressionArgs};
-use crate::report::Finding;
+use crate::report::{Finding, why};
 
 pub fn run(args: &EvalArgs, process: &mut Process) -> Verdict {
     with_expression(&args.subject, process, |workspace, run, site, text, process| {
@@ -33,6 +33,12 @@ pub fn run(args: &EvalArgs, process: &mut Process) -> Verdict {
             process.stdout.show(process.stdout.text().plain(&printed).end_line());
         } else {
             process.stdout.verbatim(&printed);
+        }
+        if let Some(value) = evaluation.value.as_ref().filter(|_| args.why) {
+            let (expression, mut reasons) = (run.parse(text)?, process.stdout.text());
+            let explanation = run.why(site, &expression, &[], value).map_err(|error| vec![error])?;
+            why::draw(&mut reasons, run.sources(), &explanation, &workspace.names);
+            process.stdout.show(&reasons);
         }
         let verdict = if evaluation.failed.is_empty() { Verdict::Valid } else { Verdict::Failed };
         process.discard(evaluation);

@@ -48,7 +48,7 @@ impl<'a> Finding<'a> {
         if condition.advisory && !strict {
             diagnostic.severity = Severity::Warning;
         }
-        let located = condition.witnesses.iter().any(|witness| witness.span.is_some());
+        let located = condition.explanation.witnesses.iter().any(|witness| witness.span.is_some());
         if let Some(input) = condition.input_span.filter(|_| !located) {
             diagnostic = diagnostic.label(input, "for this value");
         }
@@ -57,8 +57,7 @@ impl<'a> Finding<'a> {
             rule: Some(condition.kind.name()),
             address: Some(&condition.address),
             caption: "this is false",
-            witness_count: condition.witness_count,
-            witnesses: &condition.witnesses,
+            explanation: Some(&condition.explanation),
             hints: &condition.hints,
         }
     }

@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use hclvm_compiler::report::{Status, Verdict, Witness};
+use hclvm_compiler::report::{Status, Verdict};
 use hclvm_vm::diagnostic::Severity;
 use hclvm_vm::source::Sources;
 
 use super::snippet::{self, Pointer};
 use super::summary::{self, counted};
-use super::{Document, Finding, Names, shared_findings};
+use super::{Document, Finding, Names, shared_findings, why};
 use crate::output::{Text, Tone};
 
 /// The most findings drawn for one run.
@@ -17,9 +17,8 @@ const FINDINGS: usize = 30;
 const REPEATS: usize = 2;
 /// Under `--each`, the most files whose findings are drawn.
 const FILES: usize = 10;
-/// The most witnesses explained in full, and the most whose input is quoted.
-const EXPLAINED: usize = 5;
-const QUOTED: usize = 3;
+/// The most related places drawn for one finding.
+const RELATED: usize = 10;
 /// The most names in a list.
 const LISTED: usize = 3;
 /// The most lines, and bytes, of one message.
@@ -125,52 +124,28 @@ pub(super) fn message(sources: &Sources, finding: &Finding, names: &Names) -> St
     out.as_str().lines().map(|line| line.strip_prefix("  ").unwrap_or(line)).collect::<Vec<_>>().join("\n")
 }
 
-/// The rule, narrowed to the clause that was false where there is just one, and then the inputs.
+/// The rule, narrowed to the clauses at fault, and then the inputs.
 fn pointers<'a>(finding: &'a Finding, tone: Tone) -> Vec<Pointer<'a>> {
-    let mut clauses = finding.witnesses.iter().map(|witness| witness.clause_span);
-    let clause = clauses.next().flatten().filter(|&first| clauses.all(|other| other == Some(first)));
-    let rule = clause.or(finding.diagnostic.span);
-    let labels = &finding.diagnostic.labels;
-    let own_label = labels.iter().find(|label| Some(label.span) == rule);
-    let primary = rule.map(|span| Pointer { span, text: own_label.map_or(finding.caption, |it| &it.text), tone });
-
-    let related = labels.iter().filter(|label| Some(label.span) != rule).map(|label| (label.span, &label.text));
-    let elements = finding.witnesses.iter().filter_map(|witness| Some((witness.span?, &witness.path))).take(QUOTED);
-    let others = related.take(EXPLAINED * 2).chain(elements);
-    primary.into_iter().chain(others.map(|(span, text)| Pointer { span, text, tone: Tone::Info })).collect()
+    let (rule, labels) = (finding.diagnostic.span, &finding.diagnostic.labels);
+    let mut pointers = finding.explanation.map(|it| why::clause_pointers(it, tone)).unwrap_or_default();
+    if pointers.is_empty() {
+        let text = labels.iter().find(|label| Some(label.span) == rule).map_or(finding.caption, |label| &label.text);
+        pointers.extend(rule.map(|span| Pointer { span, text, tone }));
+    }
+    let related = labels.iter().filter(|label| Some(label.span) != rule).take(RELATED);
+    pointers.extend(related.map(|label| Pointer { span: label.span, text: &label.text, tone: Tone::Info }));
+    pointers.extend(finding.explanation.into_iter().flat_map(why::input_pointers));
+    pointers
 }
 
 /// The witnesses and the hints.
 fn explain(out: &mut Text, sources: &Sources, finding: &Finding, names: &Names) {
-    if finding.witness_count > 1 {
-        out.plain(format_args!("  {} fail:", counted(finding.witness_count, "element"))).end_line();
-    }
-    for witness in finding.witnesses.iter().take(EXPLAINED) {
-        draw_witness(out, sources, witness, names);
-    }
-    if let more @ 1.. = finding.witness_count.saturating_sub(finding.witnesses.len().min(EXPLAINED)) {
-        out.plain(format_args!("  … and {}.", counted(more, "more element"))).end_line();
-    }
+    finding.explanation.into_iter().for_each(|explanation| why::draw(out, sources, explanation, names));
     let lints = finding.hints.iter().map(|it| format!("{} {}", it.detail, it.hint.as_deref().unwrap_or_default()));
     for hint in finding.diagnostic.hint.iter().cloned().chain(lints) {
         out.plain("  ").add(Tone::Info, "Hint:").plain(' ').plain(clipped(hint.trim_end()).replace('\n', "\n    "));
         out.end_line();
     }
-}
-
-fn draw_witness(out: &mut Text, sources: &Sources, witness: &Witness, names: &Names) {
-    if !witness.path.is_empty() {
-        out.plain("  ").add(Tone::Strong, clipped(&witness.path));
-        if let Some(span) = witness.span {
-            out.plain("   ").add(Tone::Faint, names.place(sources, span));
-        }
-        out.end_line();
-    }
-    paragraph(out, 4, &witness.clause);
-    for (part, value) in &witness.values {
-        out.plain("      ").add(Tone::Info, clipped(part)).plain(" is ").plain(clipped(value)).end_line();
-    }
-    witness.notes.iter().for_each(|note| paragraph(out, 4, note));
 }
 
 fn paragraph(out: &mut Text, indent: usize, text: &str) {

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::io;
 
-use hclvm_compiler::report::{Condition, Output, Status, Verdict, Witness};
+use hclvm_compiler::report::{Clause, Condition, Explanation, Output, Status, Verdict, Witness};
 use hclvm_vm::diagnostic::Severity;
 use hclvm_vm::source::{FileId, Position, Sources, Span};
 use serde::{Serialize, Serializer};
@@ -96,17 +96,34 @@ struct LabelEntry {
 struct Witnesses<'a> {
     witness_count: usize,
     witnesses: Vec<WitnessEntry<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    other_clauses: Vec<ClauseEntry<'a>>,
 }
 
 #[derive(Serialize)]
 struct WitnessEntry<'a> {
     path: &'a str,
-    clause: &'a str,
-    values: BTreeMap<&'a str, &'a str>,
+    #[serde(flatten)]
+    cause: ClauseEntry<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     range: Option<Range>,
-    #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    notes: &'a [String],
+}
+
+#[derive(Serialize)]
+struct ClauseEntry<'a> {
+    clause: String,
+    values: BTreeMap<&'a str, &'a str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<&'a String>,
+}
+
+impl<'a> ClauseEntry<'a> {
+    /// Where an element fails one clause several times, the values are those of the first.
+    fn new(clause: String, parts: &'a [Clause]) -> Self {
+        let operands = parts.iter().flat_map(|part| &part.operands).rev();
+        let values = operands.map(|operand| (operand.text.as_str(), operand.value.as_str())).collect();
+        Self { clause, values, notes: parts.iter().flat_map(|part| &part.notes).collect() }
+    }
 }
 
 #[derive(Serialize)]
@@ -187,7 +204,7 @@ impl Builder<'_> {
             message: condition.message.as_deref(),
             range: self.range(condition.span),
             waiting_for: &condition.waiting_for,
-            witnesses: failed.then(|| self.witnesses(condition.witness_count, &condition.witnesses)),
+            witnesses: failed.then(|| self.witnesses(&condition.explanation)),
             hints: condition.hints.iter().map(|hint| self.diagnostic(&hint.into())).collect(),
         }
     }
@@ -221,19 +238,22 @@ impl Builder<'_> {
                 .map(|label| LabelEntry { text: label.text.clone(), range: self.range(label.span) })
                 .collect(),
             hint: diagnostic.hint.clone(),
-            witnesses: (finding.witness_count > 0).then(|| self.witnesses(finding.witness_count, finding.witnesses)),
+            witnesses: finding.explanation.map(|explanation| self.witnesses(explanation)),
         }
     }
 
-    fn witnesses<'a>(&self, witness_count: usize, witnesses: &'a [Witness]) -> Witnesses<'a> {
+    fn witnesses<'a>(&self, explanation: &'a Explanation) -> Witnesses<'a> {
         let entry = |witness: &'a Witness| WitnessEntry {
             path: &witness.path,
-            clause: &witness.clause,
-            values: witness.values.iter().map(|(part, value)| (part.as_str(), value.as_str())).collect(),
+            cause: ClauseEntry::new(witness.formula(), &witness.clauses),
             range: witness.span.map(|span| self.range(span)),
-            notes: &witness.notes,
         };
-        Witnesses { witness_count, witnesses: witnesses.iter().map(entry).collect() }
+        let other = |clause: &'a Clause| ClauseEntry::new(clause.formula(), std::slice::from_ref(clause));
+        Witnesses {
+            witness_count: explanation.witness_count,
+            witnesses: explanation.witnesses.iter().map(entry).collect(),
+            other_clauses: explanation.other_clauses.iter().map(other).collect(),
+        }
     }
 
     fn range(&self, span: Span) -> Range {

@@ -15,11 +15,12 @@ mod review;
 mod sarif;
 mod snippet;
 mod summary;
+pub mod why;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use hclvm_compiler::report::{Condition, Output, Status, Verdict, Witness};
+use hclvm_compiler::report::{Condition, Explanation, Output, Status, Verdict};
 use hclvm_vm::diagnostic::{Diagnostic, Severity};
 use hclvm_vm::source::{Sources, Span};
 pub use names::Names;
@@ -104,17 +105,15 @@ pub struct Finding<'a> {
     pub address: Option<&'a str>,
     /// What is said at the diagnostic's own span.
     pub caption: &'a str,
-    /// How many elements are at fault.
-    pub witness_count: usize,
-    /// The first of them.
-    pub witnesses: &'a [Witness],
+    /// For a failed condition, the elements and clauses at fault.
+    pub explanation: Option<&'a Explanation>,
     /// Lint findings that may explain this one.
     pub hints: &'a [Diagnostic],
 }
 
 impl<'a> From<Cow<'a, Diagnostic>> for Finding<'a> {
     fn from(diagnostic: Cow<'a, Diagnostic>) -> Self {
-        Self { diagnostic, rule: None, address: None, caption: "here", witness_count: 0, witnesses: &[], hints: &[] }
+        Self { diagnostic, rule: None, address: None, caption: "here", explanation: None, hints: &[] }
     }
 }
 
@@ -143,7 +142,8 @@ impl Finding<'_> {
 
     /// The places involved besides the diagnostic's own, each with its name.
     fn related(&self) -> impl Iterator<Item = (Span, &str)> {
-        let elements = self.witnesses.iter().filter_map(|witness| Some((witness.span?, witness.path.as_str())));
+        let witnesses = self.explanation.into_iter().flat_map(|explanation| &explanation.witnesses);
+        let elements = witnesses.filter_map(|witness| Some((witness.span?, witness.path.as_str())));
         elements.chain(self.diagnostic.labels.iter().map(|label| (label.span, label.text.as_str())))
     }
 }

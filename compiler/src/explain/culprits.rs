@@ -1,0 +1,124 @@
+//! The elements that were found at fault: all of them counted, and the first few kept.
+
+use std::collections::hash_map::Entry;
+
+use foldhash::HashMap;
+use hclvm_vm::value::Value;
+
+use super::origin::{Origin, Origins};
+use super::tables::elements;
+use super::term::Term;
+use crate::report::{Explanation, Joint};
+
+/// A clause that has the wrong value. It holds no text, since most are only counted.
+#[derive(Clone)]
+pub(super) struct Fault {
+    pub term: Term,
+    pub wanted: bool,
+    pub joint: Joint,
+    pub detail: Detail,
+}
+
+impl Fault {
+    /// The most that are shown for one element.
+    pub const MOST: usize = 6;
+
+    pub fn new(term: &Term, wanted: bool, detail: Detail) -> Self {
+        Self { term: term.clone(), wanted, joint: Joint::And, detail }
+    }
+}
+
+/// What there is to say about a fault. Values carry the marks of the collection that they were taken from.
+#[derive(Clone)]
+pub(super) enum Detail {
+    /// The values in the clause tell.
+    Operands,
+    /// The term raises an error, which `can` or `try` swallows.
+    Raises,
+    /// The clause is about a whole collection, and the element gives it this value.
+    Is(Value),
+    /// The element's value occurs so many times.
+    Repeated(Value, usize),
+    /// The element's value is not in that collection.
+    Outside(Value, Term),
+    /// The element's value is in that collection too.
+    Inside(Value, Term),
+}
+
+impl Detail {
+    pub fn element(collection: &Value, index: usize) -> Value {
+        elements(collection)[index].clone().marked(collection.marks())
+    }
+
+    pub fn is(collection: &Value, index: usize) -> Self {
+        Self::Is(Self::element(collection, index))
+    }
+
+    pub fn value(&self) -> Option<&Value> {
+        match self {
+            Self::Operands | Self::Raises => None,
+            Self::Is(value) | Self::Repeated(value, _) | Self::Outside(value, _) | Self::Inside(value, _) => {
+                Some(value)
+            }
+        }
+    }
+}
+
+/// One element, and what is wrong with it.
+pub(super) struct Culprit {
+    pub origin: Origin,
+    pub faults: Vec<Fault>,
+}
+
+#[derive(Default)]
+pub(super) struct Culprits {
+    pub first: Vec<Culprit>,
+    /// The position of every one, by [`Origin::identity`]: an element that fails twice is one witness.
+    positions: HashMap<u64, u32>,
+    /// The collection that all came from, with its length. It is `Some(None)` once they came from several.
+    pass: Option<Option<(Term, usize)>>,
+}
+
+impl Culprits {
+    pub fn add(&mut self, origins: Origins, faults: &[Fault], pass: Option<(&Term, usize)>) {
+        let pass = pass.filter(|(term, _)| !term.is_in_loop() && origins.len() == 1);
+        match &mut self.pass {
+            None => self.pass = Some(pass.map(|(term, length)| (term.clone(), length))),
+            Some(known) => drop(known.take_if(|(known, _)| !pass.is_some_and(|(term, _)| term.is(known)))),
+        }
+        for origin in origins {
+            let next = self.positions.len();
+            match self.positions.entry(origin.identity()) {
+                Entry::Occupied(known) => {
+                    self.first.get_mut(*known.get() as usize).into_iter().for_each(|it| it.add(faults))
+                }
+                Entry::Vacant(free) => {
+                    free.insert(next as u32);
+                    self.first
+                        .extend((next < Explanation::LISTED).then(|| Culprit { origin, faults: faults.to_vec() }));
+                }
+            }
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.positions.len()
+    }
+
+    /// How many elements the culprits are among.
+    pub fn examined(&self) -> Option<usize> {
+        self.pass.as_ref()?.as_ref().map(|(_, length)| *length).filter(|&length| length >= self.count())
+    }
+}
+
+impl Culprit {
+    fn add(&mut self, faults: &[Fault]) {
+        let is_known = |new: &Fault| {
+            self.faults.iter().any(|old| old.term.is(&new.term) && old.detail.value() == new.detail.value())
+        };
+        if self.faults.len() + faults.len() <= Fault::MOST && !faults.iter().all(is_known) {
+            let joints = std::iter::once(Joint::And).chain(faults.iter().skip(1).map(|fault| fault.joint));
+            self.faults.extend(faults.iter().zip(joints).map(|(fault, joint)| Fault { joint, ..fault.clone() }));
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! Where the functions that move elements around take each one from.
+
+use hclvm_vm::value::Value;
+use smallvec::smallvec;
+
+use super::oracle::Oracle;
+use super::tables::elements;
+use super::term::Term;
+use super::trace::{Part, Path, Sources, Step};
+
+impl Oracle<'_> {
+    /// One step back through a call.
+    pub fn behind_call(&self, call: &Term, path: &[Step]) -> Option<Sources> {
+        let part = match call.function() {
+            "tolist" | "tomap" | "tobool" => Part::new(call.argument(0)?, None, path),
+            "try" | "coalesce" | "coalescelist" => return self.converted(call, self.chosen(call)?, path),
+            "lookup" => return self.behind_lookup(call, path),
+            "one" => Part::new(call.argument(0)?, [Step::element(0_usize)], path),
+            "element" => {
+                let list = call.argument(0)?;
+                let (step, length) = (self.index(&list, &call.argument(1)?)?, elements(&self.value(&list)?).len());
+                Part::new(list, [step.with_key(step.position()?.checked_rem(length)?)], path)
+            }
+            "toset" | "distinct" | "sort" | "compact" | "setsubtract" => {
+                return self.equal_elements(call, &call.argument(0)?, path);
+            }
+            "setunion" | "setintersection" => {
+                let mut found = self.inputs_first(call).into_iter().map(|it| self.equal_elements(call, &it, path));
+                return found.find_map(|parts| parts);
+            }
+            _ => self.behind_element(call, path.first()?, &path[1..])?,
+        };
+        Some(smallvec![part])
+    }
+
+    /// The argument whose value `try` or `coalesce` gives.
+    pub fn chosen(&self, call: &Term) -> Option<Term> {
+        let is_usable = |value: Value| match call.function() {
+            "try" => true,
+            "coalesce" => !value.is_null() && value.as_str() != Some(""),
+            _ => !elements(&value).is_empty(),
+        };
+        arguments(call).find(|argument| self.peek(argument).is_some_and(is_usable))
+    }
+
+    /// The arguments, with those that read a loop variable first, and those that read no variable last.
+    pub fn inputs_first(&self, call: &Term) -> Vec<Term> {
+        let mut arguments: Vec<Term> = arguments(call).collect();
+        arguments.sort_by_key(|argument| (self.home(argument).iteration.is_none(), self.is_fixed(argument)));
+        arguments
+    }
+
+    /// Whether a term reads nothing but locals, as a list of allowed values does.
+    pub fn is_fixed(&self, term: &Term) -> bool {
+        self.free.of(term.ast(), term.id).iter().all(|name| name == "local")
+    }
+
+    fn behind_lookup(&self, call: &Term, path: &[Step]) -> Option<Sources> {
+        let map = call.argument(0)?;
+        let step = self.index(&map, &call.argument(1)?)?;
+        match step.position_in(&self.value(&map)?) {
+            Some(_) => Some(smallvec![Part::new(map, [step], path)]),
+            None => self.converted(call, call.argument(2)?, path),
+        }
+    }
+
+    fn behind_element(&self, call: &Term, first: &Step, rest: &[Step]) -> Option<Part> {
+        let argument = |index| call.argument(index).and_then(|term| Some((self.value(&term)?, term)));
+        Some(match call.function() {
+            name @ ("keys" | "values") => {
+                let (map, term) = argument(0)?;
+                let step = first.with_key(Step::to_element(&map, first.position()?).key).marked(map.marks());
+                Part::new(term, [step], if name == "values" { rest } else { &[] })
+            }
+            "reverse" => {
+                let (list, term) = argument(0)?;
+                Part::new(term, [first.with_key(elements(&list).len().checked_sub(first.position()? + 1)?)], rest)
+            }
+            "slice" => {
+                let start = self.index(&call.argument(0)?, &call.argument(1)?)?.position()?;
+                Part::new(call.argument(0)?, [first.with_key(start + first.position()?)], rest)
+            }
+            "zipmap" => {
+                let position = self.tables.positions(&argument(0)?.0, &first.key, |all| all.last().copied())?;
+                Part::new(call.argument(1)?, [first.with_key(position as usize)], rest)
+            }
+            "flatten" => {
+                let (nested, term) = argument(0)?;
+                Part::new(term, self.unflattened(&nested, first)?, rest)
+            }
+            "concat" => {
+                let (index, position) = self.tables.split(&self.all_arguments(call)?, first.position()?, false)?;
+                in_argument(call, index, first.with_key(position), rest)?
+            }
+            "merge" => {
+                let name = Some(first.key.unmarked()).filter(|key| key.as_bytes().is_some())?;
+                in_argument(call, self.tables.holder(&self.all_arguments(call)?, name)?, first.clone(), rest)?
+            }
+            _ => return None,
+        })
+    }
+
+    /// The path through nested sequences to the element that `flatten` puts at `step`.
+    fn unflattened(&self, mut nested: &Value, step: &Step) -> Option<Path> {
+        let (mut path, mut position) = (Path::new(), step.position()?);
+        while let Some(parts) = nested.unmarked().as_sequence() {
+            let (index, within) = self.tables.split(nested, position, true)?;
+            path.push(step.with_key(index).marked(nested.marks()));
+            (nested, position) = (&parts[index], within);
+        }
+        Some(path)
+    }
+
+    fn all_arguments(&self, call: &Term) -> Option<Value> {
+        if let Some(spread) = call.spread() {
+            return self.value(&spread);
+        }
+        call.as_call().filter(|call| !call.expand_last)?;
+        Some(Value::tuple(arguments(call).map(|argument| self.value(&argument)).collect::<Option<Vec<_>>>()?))
+    }
+}
+
+pub(super) fn arguments(call: &Term) -> impl Iterator<Item = Term> {
+    (0..).map_while(|index| call.argument(index))
+}
+
+fn in_argument(call: &Term, index: usize, first: Step, rest: &[Step]) -> Option<Part> {
+    Some(match call.spread() {
+        Some(spread) => Part::new(spread, [Step::element(index), first], rest),
+        None => Part::new(call.argument(index)?, [first], rest),
+    })
+}

@@ -1,0 +1,134 @@
+//! What the values in a clause do not tell by themselves.
+
+use std::rc::Rc;
+
+use hclvm_vm::diagnostic::{Diagnostic, nearest};
+use hclvm_vm::types::{Constraint, Form, convert};
+use hclvm_vm::value::{Brief, Quoted, Value};
+
+use super::culprits::{Detail, Fault};
+use super::oracle::{Ask, Oracle};
+use super::origin::Origin;
+use super::tables::elements;
+use super::term::Term;
+use super::text;
+use super::trace::Part;
+use crate::syntax::ast::{BinaryOp, Expr};
+
+/// Nobody picks by hand from a longer list, and each suggestion reads all of it.
+const MOST_CANDIDATES: usize = 2_000;
+
+impl Oracle<'_> {
+    /// The notes on a fault that involves no secret.
+    pub fn notes(&self, fault @ Fault { term, wanted, detail, .. }: &Fault) -> Vec<String> {
+        let name = |collection| self.source_text(collection, text::NAME);
+        let notes = match detail {
+            Detail::Is(value) => vec![Some(format!("This element gives {}.", Brief(value)))],
+            Detail::Repeated(value, count) => vec![Some(format!("{} occurs {count} times.", Brief(value)))],
+            Detail::Inside(value, set) => vec![Some(format!("{} is also in {}.", Brief(value), name(set)))],
+            Detail::Outside(value, set) => {
+                vec![Some(format!("{} is not in {}.", Brief(value), name(set))), self.suggestion(value, set, None)]
+            }
+            Detail::Operands | Detail::Raises => {
+                let error = self.swallowed(fault).map(|error| format!("{}: {}", error.summary, error.detail));
+                let left_out = self.references(term).iter().find_map(|reference| self.left_out(reference));
+                vec![error, left_out, wanted.then(|| self.mismatch(term)).flatten()]
+            }
+        };
+        notes.into_iter().flatten().collect()
+    }
+
+    /// The notes on a fault that involves one.
+    pub fn secret_notes(&self, fault: &Fault) -> Vec<String> {
+        match fault.detail {
+            Detail::Repeated(..) => vec!["Its value occurs more than once.".to_owned()],
+            _ => self
+                .swallowed(fault)
+                .iter()
+                .map(|it| format!("{}. The cause could show a secret.", it.summary))
+                .collect(),
+        }
+    }
+
+    /// The error that the clause raises, or that a `can` or `try` in it drops.
+    fn swallowed(&self, Fault { term, detail, wanted, .. }: &Fault) -> Option<Rc<Diagnostic>> {
+        let attempt = match (detail, term.expr()) {
+            (Detail::Raises, _) => term.clone(),
+            (Detail::Operands, _) if matches!(term.function(), "can" | "try") => term.argument(0)?,
+            // A missing attribute is what `try(x.a, null) != null` tests for, and needs no comment.
+            (Detail::Operands, &Expr::Binary(op, left, _)) if *wanted == (op != BinaryOp::Equal) => {
+                let attempt = Some(term.at(left)).filter(|left| left.function() == "try")?.argument(0)?;
+                attempt.root_name().is_none().then_some(attempt)?
+            }
+            _ => return None,
+        };
+        self.ask(&attempt, Ask::Value).err()?
+    }
+
+    /// Says so if a reference is null because it is an `optional()` attribute that was not given.
+    fn left_out(&self, reference: &Term) -> Option<String> {
+        let value = self.value(reference)?;
+        let part = if value.is_null() { Part::whole(reference.clone()) } else { return None };
+        // The variable to ask is the first on the way back: its caller may have no such attribute at all.
+        let Part { term, mut path } = self.follow(part, |part| self.variable(&part.term).is_some()).pop()?.end;
+        let (last, mut constraint) = (path.pop()?, &self.variable(&term)?.constraint);
+        let whole = self.value(&term)?;
+        let mut parent = &whole;
+        for step in &path {
+            constraint = constraint.for_element(parent, step.position_in(parent)?)?;
+            parent = step.take(parent)?;
+        }
+        is_optional(constraint, &last.key).then_some(())?;
+        let owner: Origin = self.whole_origin(Part { term, path })?;
+        let ((owner, false), name) = (self.path_text(&owner), last.key.as_str()?) else { return None };
+        Some(format!("{name} is null because it is optional() with no default, and {owner} does not set it."))
+    }
+
+    /// Why two values that look alike are not equal, or what was probably meant.
+    fn mismatch(&self, term: &Term) -> Option<String> {
+        if let Expr::Binary(BinaryOp::Equal, left, right) = *term.expr() {
+            let (left, right) = (self.value(&term.at(left))?, self.value(&term.at(right))?);
+            return only_types_differ(&left, &right).or_else(|| unshared(&left, &right));
+        }
+        let (list, sought) = (term.argument(0).filter(|_| term.function() == "contains")?, term.argument(1)?);
+        let (value, candidates) = (self.value(&sought)?, self.value(&list)?);
+        let alike = elements(&candidates).iter().take(MOST_CANDIDATES).find_map(|it| only_types_differ(&value, it));
+        alike.or_else(|| self.suggestion(&value, &list, Some(&sought)))
+    }
+
+    fn suggestion(&self, value: &Value, list: &Term, sought: Option<&Term>) -> Option<String> {
+        let candidates = self.value(list).filter(|list| elements(list).len() <= MOST_CANDIDATES)?;
+        let found = Quoted(nearest(value.as_str()?, elements(&candidates).iter().filter_map(Value::as_str))?);
+        // In `contains(keys(var.tags), "Owner")` it is the list that has the mistake.
+        Some(match sought.is_some_and(|sought| self.is_fixed(sought)) {
+            true => format!("The nearest that it has is {found}."),
+            false => format!("Did you mean {found}?"),
+        })
+    }
+}
+
+fn is_optional(object: &Constraint, name: &Value) -> bool {
+    let Form::Object(shape, attributes) = object.form() else { return false };
+    let attribute = name.as_str().and_then(|name| shape.position_of(name)).map(|position| &attributes[position]);
+    attribute.is_some_and(|attribute| attribute.fallback.is_some())
+}
+
+fn only_types_differ(left: &Value, right: &Value) -> Option<String> {
+    let becomes = |from, to: &Value| convert(from, &to.ty()).is_ok_and(|converted| converted.equals(to) == Some(true));
+    (!left.is_null() && !right.is_null() && (becomes(left, right) || becomes(right, left))).then(|| {
+        let (left, right) = (left.ty().a_name(), right.ty().a_name());
+        format!("Only the types differ: {left} never equals {right}.")
+    })
+}
+
+/// The first element that only one of two sequences has.
+fn unshared(left: &Value, right: &Value) -> Option<String> {
+    let (left, right) = (left.as_sequence()?, right.as_sequence()?);
+    let only = |side: &str, own: &[Value], other: &[Value]| {
+        let other: foldhash::HashSet<&Value> = other.iter().collect();
+        own.iter().find(|it| !other.contains(it)).map(|it| format!("Only the {side} side has {}.", Brief(it)))
+    };
+    let sentences: Vec<String> =
+        [only("left", left, right), only("right", right, left)].into_iter().flatten().collect();
+    Some(sentences.join(" ")).filter(|text| !text.is_empty())
+}

@@ -1,0 +1,148 @@
+//! Explanations for people: each element at fault, its clause, and under the clause its values.
+//!
+//! ```text
+//! 1 of 5,000 elements fails:
+//! var.workloads["batch"]   prod.tfvars:812:3
+//!   workload.az_count <= length(var.zones)   is false
+//!   4                    3
+//! ```
+
+use hclvm_compiler::report::{Clause, Explanation, Joint, Operand, Outcome, Witness};
+use hclvm_vm::source::Sources;
+
+use super::Names;
+use super::snippet::Pointer;
+use super::summary::{counted, grouped};
+use crate::output::{Text, Tone};
+
+/// The most witnesses whose clauses and input are shown, and the most that are named.
+const EXPLAINED: usize = 3;
+const NAMED: usize = 8;
+/// The most characters of a clause that has its values under it, of any other, and of a path or a note.
+const ALIGNED_WIDTH: usize = 100;
+const CLAUSE_WIDTH: usize = 200;
+const SENTENCE_WIDTH: usize = 400;
+
+/// Writes an explanation, with no source lines.
+pub fn draw(out: &mut Text, sources: &Sources, explanation: &Explanation, names: &Names) {
+    let Explanation { witness_count, witnesses, is_whole, other_clauses, .. } = explanation;
+    if *witness_count > 0 && !is_whole {
+        out.plain(format_args!("  {}:", heading(explanation))).end_line();
+    }
+    // The elements of a secret all look alike, and a list of them would say nothing.
+    let mut distinct: Vec<&Witness> = witnesses.iter().collect();
+    distinct.dedup_by(|next, last| next.path == last.path && next.clauses == last.clauses);
+    let mut previous = None;
+    for (number, witness) in distinct.iter().take(NAMED).enumerate() {
+        if !witness.path.is_empty() {
+            out.plain("  ").add(Tone::Strong, shortened(&witness.path, SENTENCE_WIDTH));
+            if let Some(span) = witness.span {
+                out.plain("   ").add(Tone::Faint, names.place(sources, span));
+            }
+            out.end_line();
+        }
+        if number < EXPLAINED {
+            clauses(out, &witness.clauses, previous);
+            previous = witness.clauses.first();
+        }
+    }
+    if let more @ 1.. = witness_count - distinct.len().min(NAMED) {
+        out.plain(format_args!("  … and {}.", counted(more, "more element"))).end_line();
+    }
+    if !other_clauses.is_empty() {
+        out.plain("  As a whole:").end_line();
+        clauses(out, other_clauses, None);
+    }
+}
+
+fn heading(&Explanation { witness_count, examined, .. }: &Explanation) -> String {
+    let verb = if witness_count == 1 { "fails" } else { "fail" };
+    match examined {
+        Some(all) if all > 1 => format!("{} of {} {verb}", grouped(witness_count), counted(all, "element")),
+        _ => format!("{} {verb}", counted(witness_count, "element")),
+    }
+}
+
+/// A clause with no values is not written again for the next element.
+fn clauses(out: &mut Text, clauses: &[Clause], previous: Option<&Clause>) {
+    let mut last = previous;
+    for (number, clause) in clauses.iter().enumerate() {
+        let lead = match clause.joint {
+            _ if number == 0 => "",
+            Joint::And => "and ",
+            Joint::Or => "or ",
+            Joint::Given => "which applies because ",
+        };
+        let has_only_notes = clause.operands.is_empty() && !clause.notes.is_empty();
+        if !has_only_notes || last.is_none_or(|last| last.span != clause.span) {
+            out.plain("    ").add(Tone::Faint, lead).plain(shortened(&clause.text, CLAUSE_WIDTH));
+            out.plain("   ").add(Tone::Faint, outcome(clause)).end_line();
+            operands(out, clause, 4 + lead.len());
+        }
+        for note in &clause.notes {
+            out.plain("    ").plain(shortened(note, SENTENCE_WIDTH)).end_line();
+        }
+        last = Some(clause);
+    }
+}
+
+fn outcome(clause: &Clause) -> &'static str {
+    match clause.outcome {
+        Outcome::False => "is false",
+        Outcome::True => "is true",
+        Outcome::Raises => "raises an error",
+    }
+}
+
+/// Puts each value under its operand where there is room, and the others on lines of their own.
+fn operands(out: &mut Text, clause: &Clause, indent: usize) {
+    // Characters outside ASCII may be of any width, and a value under `f(x)` could be taken for that of `x`.
+    let can_align = clause.text.is_ascii() && indent + clause.text.len() <= ALIGNED_WIDTH;
+    let (mut row, mut taken, mut listed) = (String::new(), 0, Vec::new());
+    for operand @ Operand { text, value, column } in &clause.operands {
+        match column.filter(|&column| can_align && column >= taken && indent + column + value.len() <= ALIGNED_WIDTH) {
+            Some(column) => {
+                row = format!("{row:column$}{value}");
+                taken = column + text.len().max(value.len() + 2);
+            }
+            None => listed.push(operand),
+        }
+    }
+    if !row.is_empty() {
+        out.plain(format_args!("{:indent$}", "")).add(Tone::Info, row).end_line();
+    }
+    for Operand { text, value, .. } in listed {
+        out.plain(format_args!("    {text} is ")).add(Tone::Info, value).end_line();
+    }
+}
+
+/// Labels for the clauses of the first witnesses.
+pub(super) fn clause_pointers(explanation: &Explanation, tone: Tone) -> Vec<Pointer<'static>> {
+    let clauses = explanation.witnesses.iter().take(EXPLAINED).flat_map(|witness| &witness.clauses);
+    let mut pointers: Vec<Pointer> = Vec::new();
+    for clause in clauses.chain(&explanation.other_clauses).filter(|clause| clause.joint != Joint::Given) {
+        let overlaps = |known: &Pointer| known.span.contains(clause.span) || clause.span.contains(known.span);
+        let text = match clause.outcome {
+            Outcome::False => "this is false",
+            Outcome::True => "this is true",
+            Outcome::Raises => "this raises an error",
+        };
+        if pointers.len() < EXPLAINED && !pointers.iter().any(overlaps) {
+            pointers.push(Pointer { span: clause.span, text, tone });
+        }
+    }
+    pointers
+}
+
+/// Labels for the input of the first witnesses: the attribute at fault, or else the whole element.
+pub(super) fn input_pointers(explanation: &Explanation) -> impl Iterator<Item = Pointer<'_>> {
+    explanation.witnesses.iter().take(EXPLAINED).filter_map(|witness| {
+        let focus = witness.focus.as_ref().map(|focus| (focus.span, &focus.label));
+        let (span, text) = focus.or(witness.span.map(|span| (span, &witness.path)))?;
+        Some(Pointer { span, text: &text[..text.floor_char_boundary(CLAUSE_WIDTH)], tone: Tone::Info })
+    })
+}
+
+fn shortened(text: &str, width: usize) -> String {
+    text.char_indices().nth(width).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+}
