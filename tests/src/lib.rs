@@ -2,6 +2,7 @@
 #[cfg(test)]
 mod command;
 pub mod differential;
+#[cfg(test)]
 mod engine;
 #[cfg(test)]
 mod expressions;

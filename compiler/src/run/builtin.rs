@@ -29,12 +29,13 @@ impl Step<'_> {
         let computed = Computed { address, supply, phase: self.reader.state.phase };
         let computed = match builtin {
             Builtin::Data => vec![computed.id(&arguments[1].value), computed.output(&arguments[0].value)],
-            Builtin::RemoteState => vec![computed.supplied("outputs").unwrap_or_else(|| {
-                let is_deferred = self.follows_a_change() || arguments.iter().any(|slot| waits_for_apply(&slot.value));
-                computed
-                    .unknown("outputs", Type::Dynamic, if is_deferred { Wait::UntilApply } else { Wait::Offline })
-                    .into()
-            })],
+            Builtin::RemoteState => vec![match computed.supplied("outputs") {
+                Some(outputs) => with_defaults(outputs, &arguments[2].value),
+                None if self.follows_a_change() || arguments.iter().any(|slot| waits_for_apply(&slot.value)) => {
+                    computed.unknown("outputs", Type::Dynamic, Wait::UntilApply).into()
+                }
+                None => computed.unknown("outputs", Type::Dynamic, Wait::Offline).into(),
+            }],
         };
         let trust = arguments.iter().map(|slot| slot.trust).chain(supply.map(|_| Trust::Supplied)).max();
         let is_unplanned = self.reader.state.phase == Phase::Console && builtin == Builtin::Data && supply.is_none();
@@ -121,6 +122,15 @@ impl Computed<'_> {
     fn unknown(&self, name: &str, ty: Type, wait: Wait) -> Unknown {
         Unknown::new(ty, Origins::new(format!("{}.{name}", self.address), wait))
     }
+}
+
+/// A remote state's outputs, with `defaults` for those that it lacks.
+fn with_defaults(outputs: Value, defaults: &Value) -> Value {
+    let (Some(given), Some(fallbacks)) = (outputs.unmarked().as_record(), defaults.unmarked().as_record()) else {
+        return outputs;
+    };
+    let entries = fallbacks.entries().chain(given.entries()).map(|(name, value)| (name.clone(), value.clone()));
+    Value::object(entries).marked(outputs.marks() | defaults.marks())
 }
 
 /// A UUID that is the same on every run, and differs between instances.
