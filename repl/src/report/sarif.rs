@@ -11,13 +11,20 @@ use super::review::{self, Annotation};
 use super::{Document, Finding, Names};
 
 const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
+/// Code scanning rejects a run with more.
+const MOST_RESULTS: usize = 25_000;
 const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 /// One log with one run, whatever the number of documents.
 pub fn report(documents: &[Document], names: &Names) -> String {
     let names = names.in_repository();
     let (mut rules, mut results, mut notifications) = (BTreeMap::new(), Vec::new(), Vec::new());
-    for Annotation { finding, sources, title, message: text, span } in review::annotations(documents, &names) {
+    let annotations = review::annotations(documents, &names);
+    if let more @ 1.. = annotations.len().saturating_sub(MOST_RESULTS) {
+        notifications
+            .push(json!({ "level": "warning", "message": message(&format!("{more} more results are left out.")) }));
+    }
+    for Annotation { finding, sources, title, message: text, span } in annotations.into_iter().take(MOST_RESULTS) {
         let text = format!("{title}\n{text}");
         let mut entry = json!({ "level": level(finding.severity()), "message": message(text.trim_end()) });
         // Code scanning rejects a whole log if one result has no file.
