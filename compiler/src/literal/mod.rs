@@ -18,7 +18,7 @@ use hclvm_vm::types::Constraint;
 use hclvm_vm::value::{Assembler, Item, Pull, Value};
 
 use self::native::Native;
-use self::typed::Typed;
+use self::typed::{Habits, Typed};
 use crate::syntax::JSON_COMMENT;
 use crate::syntax::ast::Ident;
 
@@ -66,8 +66,12 @@ trait VarFile<'a>: Pull<'a> + Clone {
     /// Moves past the next variable's name, or to the end. The outer `None` gives up.
     fn next_name(&mut self) -> Option<Option<(Cow<'a, str>, Range<usize>)>>;
 
-    /// The bytes of the item that was just read, or of the bracket that opened or closed it.
+    /// From the start of the last item to the end of what has been read.
     fn last_range(&self) -> Range<usize>;
+
+    /// Moves past the next key if it is written exactly as an earlier one was, white space and all.
+    /// Both must be the first of their records, or neither.
+    fn skip_key_like(&mut self, earlier: Range<usize>) -> bool;
 }
 
 impl<'a> VarFile<'a> for json::Reader<'a> {
@@ -83,6 +87,11 @@ impl<'a> VarFile<'a> for json::Reader<'a> {
 
     fn last_range(&self) -> Range<usize> {
         self.item_start()..self.offset()
+    }
+
+    #[inline(always)]
+    fn skip_key_like(&mut self, earlier: Range<usize>) -> bool {
+        json::Reader::skip_key_like(self, earlier)
     }
 }
 
@@ -107,7 +116,7 @@ fn read_value<'a>(item: Item, reader: &mut impl VarFile<'a>, constraint: Option<
     // What `any` stands for depends on every element, so it cannot be settled while reading.
     if let Some(constraint) = constraint.filter(|constraint| !constraint.ty().has_dynamic()) {
         let mut typed = Typed::new(reader.clone());
-        if let Some(value) = typed.value(item.clone(), constraint) {
+        if let Some(value) = typed.value(item.clone(), constraint, &mut Habits::default()) {
             *reader = typed.reader;
             return Some((value, true));
         }

@@ -268,4 +268,13 @@ impl<'a> VarFile<'a> for Native<'a> {
     fn last_range(&self) -> Range<usize> {
         self.start..self.at
     }
+
+    #[inline(always)]
+    fn skip_key_like(&mut self, earlier: Range<usize>) -> bool {
+        let is_alike = self.rest().starts_with(&self.text.as_bytes()[earlier.clone()]);
+        if is_alike {
+            (self.at, self.just_opened) = (self.at + earlier.len(), false);
+        }
+        is_alike
+    }
 }

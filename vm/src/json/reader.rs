@@ -1,6 +1,7 @@
 //! A pull reader of strict JSON.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use super::{Error, Problem};
 use crate::limits::Limits;
@@ -35,18 +36,31 @@ impl<'a> Reader<'a> {
     }
 
     /// The offset just past what has been read.
+    #[inline]
     pub fn offset(&self) -> usize {
         self.at
     }
 
     /// Where the item that was just read starts.
+    #[inline]
     pub fn item_start(&self) -> usize {
         self.start
     }
 
     /// The bytes of the key that was just read, with its quotes.
-    pub fn key_range(&self) -> std::ops::Range<usize> {
+    pub fn key_range(&self) -> Range<usize> {
         self.start..self.key_end
+    }
+
+    /// Does what an `earlier` call of [`Pull::next_key`] did, if the very bytes that it read come next.
+    /// Both keys must be the first of their objects, or neither.
+    #[inline(always)]
+    pub fn skip_key_like(&mut self, earlier: Range<usize>) -> bool {
+        let is_alike = self.text.as_bytes()[self.at..].starts_with(&self.text.as_bytes()[earlier.clone()]);
+        if is_alike {
+            (self.at, self.just_opened) = (self.at + earlier.len(), false);
+        }
+        is_alike
     }
 
     /// Reads a whole value, as tuples and objects.
