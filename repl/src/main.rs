@@ -1,7 +1,12 @@
 //! The `hclvm` binary.
 
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod heap;
+
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    heap::prefer_huge_pages();
     hclvm::run(std::env::args_os(), &mut hclvm::Process::current()).into()
 }

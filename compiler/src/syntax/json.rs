@@ -8,6 +8,7 @@ use hclvm_vm::diagnostic::Diagnostic;
 use hclvm_vm::json::{Error, Problem, Reader};
 use hclvm_vm::number::Number;
 use hclvm_vm::source::{FileId, Span};
+use hclvm_vm::stack;
 use hclvm_vm::value::{Item, Pull, View};
 
 use super::ast::{Ast, Attribute, Body, Expr, ExprId, Ident};
@@ -87,10 +88,6 @@ pub fn json_error(file: FileId, text: &str, error: Error) -> Diagnostic {
     Diagnostic::error(title, format!("This file cannot be read as JSON: {error}.")).at(span)
 }
 
-fn with_stack<T>(recurse: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(128 << 10, 1 << 20, recurse)
-}
-
 fn read(reader: &mut Reader, file: FileId) -> Result<Json, Error> {
     let item = reader.item()?;
     let start = reader.item_start();
@@ -101,8 +98,8 @@ fn read(reader: &mut Reader, file: FileId) -> Result<Json, Error> {
             View::String(text) => JsonKind::String(text.into()),
             _ => JsonKind::Null,
         },
-        Item::Sequence => JsonKind::Array(with_stack(|| read_elements(reader, file))?),
-        Item::Record => JsonKind::Object(with_stack(|| read_members(reader, file))?),
+        Item::Sequence => JsonKind::Array(stack::ensure(|| read_elements(reader, file))?),
+        Item::Record => JsonKind::Object(stack::ensure(|| read_members(reader, file))?),
     };
     Ok(Json { kind, span: Span::new(file, start..reader.offset()) })
 }
@@ -148,9 +145,9 @@ impl Lowering<'_> {
             JsonKind::Number(number) => Expr::Number(number.clone()),
             JsonKind::String(text) => return self.string(text, json.span, self.strings),
             JsonKind::Array(elements) => {
-                Expr::Tuple(with_stack(|| elements.iter().map(|each| self.value(each)).collect()))
+                Expr::Tuple(stack::ensure(|| elements.iter().map(|each| self.value(each)).collect()))
             }
-            JsonKind::Object(members) => Expr::Object(with_stack(|| self.members(members))),
+            JsonKind::Object(members) => Expr::Object(stack::ensure(|| self.members(members))),
         };
         self.ast.push(expr, json.span)
     }
