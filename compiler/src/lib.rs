@@ -38,6 +38,7 @@ pub mod expression;
 pub mod graph;
 pub mod host;
 pub mod inputs;
+pub mod lint;
 pub mod literal;
 mod program;
 pub mod report;

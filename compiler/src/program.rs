@@ -89,6 +89,12 @@ impl Program {
         &self.diagnostics
     }
 
+    /// The error of a command that needs a module, if the root folder holds none.
+    pub(crate) fn emptiness(&self) -> Option<Diagnostic> {
+        (self.root().files.is_empty() && !self.has_errors())
+            .then(|| Diagnostic::error("No configuration files", "This folder has no .tf or .tf.json files."))
+    }
+
     /// Whether any of the diagnostics is an error.
     pub fn has_errors(&self) -> bool {
         self.diagnostics.iter().any(Diagnostic::is_error)

@@ -10,4 +10,6 @@ pub mod fixture;
 #[cfg(test)]
 mod functions;
 #[cfg(test)]
+mod lints;
+#[cfg(test)]
 mod modules;

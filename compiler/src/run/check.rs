@@ -17,14 +17,12 @@ impl Run {
         let (program, inputs) = (&self.setting.program, &self.setting.inputs);
         let mut report = Report::default();
         report.diagnostics.extend(program.diagnostics().iter().chain(&inputs.diagnostics).cloned());
-        if program.root().files.is_empty() && !program.has_errors() {
-            let error = Diagnostic::error("No configuration files", "This folder has no .tf or .tf.json files.");
-            report.diagnostics.push(error);
-        }
+        report.diagnostics.extend(program.emptiness());
         if !report.diagnostics.iter().any(Diagnostic::is_error) {
             stack::ensure(|| self.evaluate_all(&mut report));
             self.explain_failures(&mut report.conditions);
         }
+        crate::lint::add_hints(&self.setting.program, &mut report.conditions);
         report.sources = self.sources().clone();
         report
     }

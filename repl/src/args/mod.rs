@@ -16,12 +16,13 @@ Examples:
   hclvm check --var-file prod.tfvars        Check every condition against one environment
   hclvm check --each envs/*.tfvars          ...or against each of many
   hclvm check --allow-unset modules/vpc     Check a module with no inputs at all
+  hclvm lint                                Find conditions that cannot do what they say
   hclvm eval 'cidrsubnet(var.cidr, 8, 1)'   Evaluate an expression in this module
   hclvm graph --for var.zones               Show what a variable's rules depend on
 
 Exit status:
   0  nothing blocking failed
-  1  a condition failed
+  1  a condition failed, or lint found something
   2  anything else: usage, syntax, a wrong type, a missing variable, an evaluation error
 
 Terraform's spellings work too: -var-file=F, -var 'a=1', -chdir=DIR, -no-color, -json.";
@@ -33,6 +34,13 @@ Examples:
   hclvm check --each envs/*.tfvars --format github
   hclvm check --data-template > data.json   List what undecided conditions wait for,
   hclvm check --data data.json              then decide them";
+
+const LINT_EXAMPLES: &str = "\
+Examples:
+  hclvm lint                                Lint this module, and the local modules that it calls
+  hclvm lint modules/vpc --format sarif
+
+To silence a finding, write `# hclvm:ignore RULE` on its line or the line above.";
 
 const EVAL_EXAMPLES: &str = "\
 Examples:
@@ -74,6 +82,9 @@ pub enum Command {
     /// Evaluate one expression, as `terraform console` would
     #[command(after_help = EVAL_EXAMPLES)]
     Eval(EvalArgs),
+    /// Find conditions that cannot do what they say, with no inputs
+    #[command(after_help = LINT_EXAMPLES)]
+    Lint(LintArgs),
     /// Show the order of evaluation, or what one address depends on
     Graph(GraphArgs),
     /// Show the bytecode of an expression
@@ -123,6 +134,14 @@ impl CheckArgs {
             (None, files) => (Path::new("."), files),
         }
     }
+#[derive(Args, Debug)]
+pub struct LintArgs {
+    /// The root module's folder
+    #[arg(default_value = ".")]
+    pub dir: PathBuf,
+
+    #[command(flatten)]
+    pub report: ReportArgs,
 }
 
 // The options of every command that gives a verdict on someone's module.

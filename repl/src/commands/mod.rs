@@ -3,6 +3,7 @@
 mod check;
 mod eval;
 mod graph;
+mod lint;
 mod manual;
 mod workspace;
 
@@ -24,6 +25,7 @@ pub fn run(cli: Cli, process: &mut Process) -> Verdict {
         Command::Check(args) => return check::run(args, process),
         Command::Eval(args) => return eval::run(args, process),
         Command::Disasm(args) => return eval::disassemble(args, process),
+        Command::Lint(args) => return lint::run(args, process),
         Command::Graph(args) => return graph::run(args, process),
         Command::Completions { shell } => manual::completions(*shell),
         Command::Man => manual::page(),

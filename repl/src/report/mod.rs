@@ -21,6 +21,8 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use hclvm_compiler::report::{Condition, Explanation, Output, Status, Verdict};
+use hclvm_compiler::lint;
+use hclvm_compiler::report::{Condition, Output, Status, Verdict, Witness};
 use hclvm_vm::diagnostic::{Diagnostic, Severity};
 use hclvm_vm::source::{Sources, Span};
 pub use names::Names;
@@ -120,6 +122,12 @@ impl<'a> From<Cow<'a, Diagnostic>> for Finding<'a> {
 impl<'a> From<&'a Diagnostic> for Finding<'a> {
     fn from(diagnostic: &'a Diagnostic) -> Self {
         Cow::Borrowed(diagnostic).into()
+    }
+}
+
+impl<'a> From<&'a lint::Finding> for Finding<'a> {
+    fn from(finding: &'a lint::Finding) -> Self {
+        Self { rule: Some(finding.rule.name()), ..Self::from(&finding.diagnostic) }
     }
 }
 

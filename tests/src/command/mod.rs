@@ -3,6 +3,7 @@
 mod evaluation;
 mod examples;
 mod formats;
+mod lint;
 mod secrets;
 mod supplied;
 mod surroundings;

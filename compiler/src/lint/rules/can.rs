@@ -1,0 +1,103 @@
+//! `can-ignores-result`: `can(a > b)` is true when `a > b` is false.
+
+use hclvm_vm::builtins::{self, Ty};
+
+use crate::lint::subject::{Subject, call};
+use crate::lint::{Finding, Rule};
+use crate::syntax::ast::{Ast, BinaryOp, Expr, ExprId, UnaryOp};
+
+/// How an expression says no without raising.
+#[derive(Clone, Copy)]
+enum Test {
+    Bool,
+    /// In a tuple, under this many levels.
+    Each(usize),
+    /// As an empty list.
+    Matches,
+    /// In some other way.
+    Other,
+}
+
+pub(super) fn ignores_result(subject: &Subject, id: ExprId) -> Option<Finding> {
+    let ("can", &[argument]) = subject.call(id)? else { return None };
+    let test = test(subject, subject.ast, argument, 0)?;
+    // `can(x > 0) && x > 0` asks the two questions in turn.
+    let (text, span) = (subject.text(subject.ast.unwrapped(argument)), subject.span(id));
+    let whole = subject.text(subject.expression.id);
+    if whole.match_indices(text).any(|(at, _)| !whole[..at].trim_end_matches(['(', ' ', '\n']).ends_with("can")) {
+        return None;
+    }
+    let (outcome, fix) = match test {
+        Test::Bool => ("is false", Some(text.to_owned())),
+        Test::Each(1) => ("holds a false", Some(format!("alltrue({text})"))),
+        Test::Each(_) => ("holds a false", Some(format!("alltrue(flatten({text}))"))),
+        Test::Matches => ("finds no match", Some(format!("length({text}) > 0"))),
+        Test::Other => ("rejects the value", None),
+    };
+    let quoted = subject.quote(argument, "its argument");
+    let reason = format!("can() only tells whether there is an error, so it is true even when {quoted} {outcome}.");
+    let finding = Rule::CanIgnoresResult.at(span, reason);
+    let advice = "Use the result: `try(TEST, false)`, with alltrue() around a list of tests.";
+    Some(finding.advise(advice).fix(span, fix.map(|test| format!("try({test}, false)"))))
+}
+
+fn test(subject: &Subject, ast: &Ast, id: ExprId, depth: usize) -> Option<Test> {
+    const DEEPEST: usize = 8;
+    let inner = |id| (depth < DEEPEST).then(|| test(subject, ast, id, depth + 1))?;
+    let each = |test| match test {
+        Test::Bool => Test::Each(1),
+        Test::Each(levels) => Test::Each(levels + 1),
+        Test::Matches | Test::Other => Test::Other,
+    };
+    let is_false = |id| matches!(ast[ast.unwrapped(id)], Expr::Bool(false));
+    let id = ast.unwrapped(id);
+    match (&ast[id], call(ast, id)) {
+        (Expr::Binary(op, left, right), _) if only_fails_by_raising(ast, *op, *left, *right) => None,
+        (Expr::Binary(op, ..), _) => (!op.is_arithmetic()).then_some(Test::Bool),
+        (Expr::Unary(UnaryOp::Not, _), _) => Some(Test::Bool),
+        (Expr::Conditional { then, otherwise, .. }, _) => {
+            inner(*then)
+                .or_else(|| inner(*otherwise))
+                .or((is_false(*then) || is_false(*otherwise)).then_some(Test::Bool))
+        }
+        (Expr::For(body), _) => match inner(body.value) {
+            Some(test) => Some(if body.key.is_some() { Test::Other } else { each(test) }),
+            // The filter is all that it tests.
+            None => {
+                body.filter.filter(|_| matches!(ast[body.value], Expr::Name(_) | Expr::Bool(_))).map(|_| Test::Other)
+            }
+        },
+        (Expr::Tuple(items), _) => items.iter().find_map(|&item| inner(item)).map(each),
+        (_, Some(("regexall", _))) => Some(Test::Matches),
+        (_, Some(("length", &[list]))) => inner(list).map(|_| Test::Other),
+        (_, Some(("flatten" | "tolist" | "toset" | "try", &[first, ..]))) => inner(first),
+        (_, Some(("alltrue", &[list]))) if let Expr::For(body) = &ast[ast.unwrapped(list)] => {
+            let only_raises = matches!(ast[ast.unwrapped(body.value)], Expr::Binary(op, left, right) if only_fails_by_raising(ast, op, left, right));
+            (!only_raises).then_some(Test::Bool)
+        }
+        (_, Some(("tobool", _))) => None,
+        (_, Some((function, _))) => (builtins::find(function)?.returns == Ty::Bool).then_some(Test::Bool),
+        _ => {
+            let local =
+                &subject.folder.module.locals[super::local(subject, ast, id).filter(|_| depth < DEEPEST)?].value;
+            test(subject, &local.ast, local.id, depth + 1)
+        }
+    }
+}
+
+/// `regex(p, s) != ""` and `index(list, x) >= 0` are true whenever they have a result.
+fn only_fails_by_raising(ast: &Ast, op: BinaryOp, left: ExprId, right: ExprId) -> bool {
+    let (function, is_measured) = match call(ast, left) {
+        Some(("length", &[inner])) => (call(ast, inner).map_or("", |(name, _)| name), true),
+        other => (other.map_or("", |(name, _)| name), false),
+    };
+    let gives_text = function == "regex" || function.starts_with("cidr");
+    match (op, &ast[ast.unwrapped(right)]) {
+        (BinaryOp::NotEqual, Expr::Null) => gives_text || matches!(function, "index" | "parseint"),
+        (BinaryOp::NotEqual, Expr::String(text)) => gives_text && text.is_empty(),
+        (BinaryOp::Greater | BinaryOp::NotEqual, Expr::Number(number)) => gives_text && is_measured && number.is_zero(),
+        (BinaryOp::GreaterOrEqual, Expr::Number(number)) => (is_measured || function == "index") && number.is_zero(),
+        (BinaryOp::Greater | BinaryOp::NotEqual, Expr::Unary(UnaryOp::Negate, _)) => function == "index",
+        _ => false,
+    }
+}

@@ -1,0 +1,139 @@
+//! Operations that guard nothing. The VM computes them, and what is left here is how far to trust it.
+
+use hclvm_vm::builtins::{self, Effect};
+use hclvm_vm::types::Type;
+use hclvm_vm::value::Value;
+use smallvec::SmallVec;
+
+use super::probe::{self, Outcome};
+use super::tracer::Tracer;
+use super::{Estimate, Operands, Precision, has_stand_in_key, holds_null, specimen};
+use crate::expression::steps;
+use crate::lint::subject::{call, function_name};
+use crate::syntax::ast::{BinaryOp, Expr, ExprId};
+
+/// Whether these fail depends on lengths and keys, which typical elements do not tell.
+const COUNTING: [&str; 9] =
+    ["element", "slice", "one", "lookup", "zipmap", "matchkeys", "formatlist", "coalescelist", "coalesce"];
+
+impl Tracer<'_> {
+    pub(super) fn operation(&mut self, id: ExprId, operands: &mut Operands) -> Estimate {
+        let ids = self.operand_ids(id);
+        operands.extend(ids.iter().map(|&operand| self.visit(operand)));
+        if self.is_general() {
+            self.note_names(id, operands);
+        }
+        if operands.iter().any(|operand| operand.failed) {
+            return Estimate::failure();
+        }
+        self.foreseen(id, operands).unwrap_or_else(|| self.apply(id, &ids, operands))
+    }
+
+    fn operand_ids(&self, id: ExprId) -> SmallVec<[ExprId; 4]> {
+        let (ast, mut ids) = (self.ast, SmallVec::new());
+        let Expr::Splat { source, each } = ast[id] else {
+            ast[id].for_each_child(|child| ids.push(child));
+            return ids;
+        };
+        let key = |step: ExprId| if let Expr::Index(_, key) = ast[step] { Some(key) } else { None };
+        ids.push(source);
+        ids.extend(steps(ast, each).1.iter().filter_map(|step| key(step.id)));
+        ids
+    }
+
+    /// Notes the attributes that the operation may read.
+    fn note_names(&mut self, id: ExprId, operands: &[Estimate]) {
+        let (ast, names) = (self.ast, &mut self.trace.reach.names);
+        let name = |id: ExprId| if let Expr::Attr(_, name) = &ast[id] { Some(name.text.clone()) } else { None };
+        match (&ast[id], call(ast, id), operands) {
+            (Expr::Splat { each, .. }, ..) => names.extend(steps(ast, *each).1.iter().filter_map(|it| name(it.id))),
+            (Expr::Index(..), _, [_, key]) | (_, Some(("lookup", _)), [_, key, ..]) => {
+                names.extend(key.value.as_str().map(Into::into));
+            }
+            _ => names.extend(name(id)),
+        }
+    }
+
+    /// The result, where the VM would go by the world outside, or by the keys of typical elements.
+    fn foreseen(&self, id: ExprId, operands: &[Estimate]) -> Option<Estimate> {
+        let some_element = |of: &Estimate| {
+            let elements: Vec<_> = of.value.elements().unwrap_or_default().iter().map(|it| of.part(it)).collect();
+            Estimate::any_of(&elements)
+        };
+        let is_typical = |it: &Estimate| it.value.as_sequence().is_some() && !it.is_exact();
+        match (&self.ast[id], operands) {
+            (Expr::Attr(..) | Expr::Index(..), [target, ..]) if has_stand_in_key(&target.value) => {
+                (!operands.iter().any(|it| it.value.is_null())).then(|| some_element(target))
+            }
+            (Expr::Index(..), [target, key]) if !key.value.is_null() => {
+                let is_only = !self.is_general() && target.value.as_sequence().is_some_and(|it| it.len() == 1);
+                (is_typical(target) || is_only && !key.value.is_known()).then(|| some_element(target))
+            }
+            (Expr::Splat { each, .. }, _) if !matches!(self.ast[steps(self.ast, *each).0], Expr::SplatItem) => {
+                Some(Estimate::default())
+            }
+            (Expr::Call(call), _) => {
+                let function = builtins::find(&call.name.text).filter(|it| it.accepts_count(operands.len()))?;
+                let reads_world =
+                    function.effect != Effect::Pure || matches!(function.name, "templatestring" | "issensitive");
+                match function.name {
+                    _ if reads_world && !operands.iter().any(|it| it.value.is_null()) => {
+                        Some(Estimate::of_type(function.returns.into()))
+                    }
+                    "lookup" if has_stand_in_key(&operands[0].value) && !operands[1].value.is_null() => {
+                        Some(Estimate::any_of(&[&[some_element(&operands[0])], &operands[2..]].concat()))
+                    }
+                    _ => None,
+                }
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn apply(&mut self, id: ExprId, ids: &[ExprId], operands: &[Estimate]) -> Estimate {
+        let function = if let Expr::Call(call) = &self.ast[id] { function_name(call) } else { "" };
+        let precision = Estimate::worst(operands);
+        match self.run(id, ids, operands) {
+            Ok(value) if self.is_general() && self.is_misleading(id, &value, operands) => Estimate::of_type(value.ty()),
+            Ok(value) if function.starts_with("coalesce") && precision != Precision::Exact => {
+                Estimate::new(value, Precision::Loose)
+            }
+            Ok(value) => Estimate::new(value, precision),
+            Err(error) => {
+                let null = operands.iter().position(|it| it.value.is_null());
+                let counts = match &self.ast[id] {
+                    Expr::Call(call) => call.expand_last || COUNTING.contains(&function),
+                    other => matches!(other, Expr::Index(..) | Expr::Splat { .. }),
+                };
+                let is_doubtful =
+                    counts && precision != Precision::Exact || self.is_general() && precision == Precision::Loose;
+                if is_doubtful && (null.is_none() || self.is_general()) {
+                    return Estimate::default();
+                }
+                let null = null.or_else(|| operands.iter().position(|it| holds_null(&it.value)));
+                self.raise(id, *error, null.map(|at| ids[at]))
+            }
+        }
+    }
+
+    fn run(&self, id: ExprId, ids: &[ExprId], operands: &[Estimate]) -> Outcome {
+        let values: SmallVec<[&Value; 4]> = operands.iter().map(|operand| &operand.value).collect();
+        let value = probe::operation(self.ast, id, ids, &values)?;
+        if let Some(specimens) = call(self.ast, id).and_then(|(function, _)| specimen::arguments(function, &values)) {
+            probe::operation(self.ast, id, ids, &specimens.iter().collect::<Vec<_>>())?;
+        }
+        Ok(value)
+    }
+
+    /// Whether a known result would hide code that is not dead, or is dead only through another mistake.
+    fn is_misleading(&self, id: ExprId, result: &Value, operands: &[Estimate]) -> bool {
+        let compares = matches!(self.ast[id], Expr::Binary(BinaryOp::Equal | BinaryOp::NotEqual, ..))
+            || matches!(call(self.ast, id), Some(("contains", _)));
+        let is_of_types = compares
+            && operands.iter().all(|it| !it.value.is_null())
+            && operands.iter().any(|it| it.constant().is_none());
+        let is_of_typical = Estimate::worst(operands) != Precision::Exact && !matches!(self.ast[id], Expr::Attr(..));
+        result.elements().is_none()
+            && (is_of_types && result.has_type(&Type::Bool) || is_of_typical && result.ty().parts().is_empty())
+    }
+}

@@ -1,0 +1,49 @@
+//! Known arguments in the place of unknown ones.
+//!
+//! A function does not run until its arguments are known, so `contains("hot", var.tier)` raises nothing on an
+//! unknown. A specimen is a value that the function takes if it takes any: an error is then not the specimen's doing.
+
+use hclvm_vm::types::Type;
+use hclvm_vm::value::Value;
+
+/// The arguments with specimens in them, for a function that has some.
+pub(super) fn arguments(function: &str, args: &[&Value]) -> Option<Vec<Value>> {
+    let specimen = |(position, &arg): (usize, &&Value)| match (function, position) {
+        _ if arg.is_wholly_known() && function != "index" => Some(arg.clone()),
+        ("timeadd", 0) | ("timecmp", _) | ("formatdate", 1) => Some("2000-01-01T00:00:00Z".into()),
+        ("timeadd", 1) => Some("1h".into()),
+        ("formatdate", 0) => Some("YYYY".into()),
+        ("cidrhost" | "cidrsubnet" | "cidrsubnets", 0) => Some("::/0".into()),
+        ("cidrhost" | "contains", 1) | ("cidrsubnet", 2) => Some(0.into()),
+        ("parseint", 0) if arg.has_type(&Type::String) => Some("0".into()),
+        ("index", 1) => Some(filled(args[0]).elements().and_then(<[Value]>::first).cloned().unwrap_or(0.into())),
+        ("contains" | "index" | "sum" | "flatten" | "join" | "coalescelist" | "concat" | "merge" | "parseint", 0)
+        | ("format" | "join" | "coalescelist" | "concat" | "merge", 1..) => Some(filled(arg)),
+        _ => None,
+    };
+    let has_unknown = args.iter().any(|arg| !arg.is_wholly_known());
+    has_unknown.then(|| args.iter().enumerate().map(specimen).collect())?
+}
+
+fn filled(value: &Value) -> Value {
+    match value.as_unknown() {
+        Some(unknown) => of_type(&unknown.ty),
+        None if value.is_wholly_known() => value.clone(),
+        None => value.map_elements(filled),
+    }
+}
+
+fn of_type(ty: &Type) -> Value {
+    match ty {
+        Type::Dynamic => Value::unknown(Type::Dynamic),
+        Type::Bool => true.into(),
+        Type::Number => 1.into(),
+        // It converts to both a number and a bool.
+        Type::String => "1".into(),
+        Type::List(element) => Value::list(Type::clone(element), [of_type(element)]),
+        Type::Set(element) => Value::set(Type::clone(element), vec![of_type(element)]),
+        Type::Map(element) => Value::map(Type::clone(element), [("key", of_type(element))]),
+        Type::Tuple(types) => Value::tuple(types.iter().map(of_type)),
+        Type::Object(object) => Value::object_of(object.shape().clone(), object.types().iter().map(of_type)),
+    }
+}

@@ -1,0 +1,110 @@
+//! The walk over one expression, and the names in it.
+
+use hclvm_vm::diagnostic::Diagnostic;
+use hclvm_vm::types::Type;
+
+use super::{Assumption, Estimate, Fate, Folder, Inputs, Operands, Raise, Trace, Visit};
+use crate::expression::{descend, literal};
+use crate::lint::subject::call;
+use crate::syntax::ast::{Ast, BinaryOp, Expr, ExprId};
+
+pub(super) struct Tracer<'a> {
+    pub folder: &'a Folder<'a>,
+    pub ast: &'a Ast,
+    inputs: Inputs,
+    pub assumed: &'a [Assumption<'a>],
+    /// The loop variables, the innermost last.
+    pub bound: Vec<(&'a str, Estimate)>,
+    /// How many times the loops around this place visit it.
+    pub repeats: usize,
+    pub trace: Trace,
+}
+
+impl<'a> Tracer<'a> {
+    pub fn new(folder: &'a Folder<'a>, ast: &'a Ast, inputs: Inputs, assumed: &'a [Assumption<'a>]) -> Self {
+        Self { folder, ast, inputs, assumed, bound: Vec::new(), repeats: 1, trace: Trace::default() }
+    }
+
+    /// Whether results must hold for all inputs. Otherwise one possible input is followed.
+    pub fn is_general(&self) -> bool {
+        self.inputs == Inputs::Any
+    }
+
+    pub fn visit(&mut self, id: ExprId) -> Estimate {
+        if !self.folder.spend() {
+            return Estimate::default();
+        }
+        let (id, mut operands) = (self.ast.unwrapped(id), Operands::new());
+        let depth = self.folder.depth.replace(self.folder.depth.get() + 1);
+        let result = match self.assumption(id) {
+            Some(value) => value.into(),
+            None => descend(depth, || self.estimate(id, &mut operands)),
+        };
+        self.folder.depth.set(depth);
+        self.trace.visits.push(Visit { id, operands, result: result.clone() });
+        result
+    }
+
+    fn estimate(&mut self, id: ExprId, operands: &mut Operands) -> Estimate {
+        let ast = self.ast;
+        match (&ast[id], call(ast, id)) {
+            _ if let Some(value) = literal(ast, id) => value.into(),
+            (Expr::Name(name), _) => self.loop_variable(name).cloned().unwrap_or_default(),
+            (Expr::Attr(root, name), _) if let Some(root) = self.free_name(*root) => self.reference(root, &name.text),
+            (Expr::For(each), _) => self.for_loop(id, each),
+            (Expr::TemplateLoop(each), _) => {
+                self.visit(*each);
+                Estimate::of_type(Type::String)
+            }
+            (Expr::Conditional { condition, then, otherwise }, _) => {
+                self.conditional(id, *condition, [*then, *otherwise])
+            }
+            (Expr::Binary(op @ (BinaryOp::And | BinaryOp::Or), left, right), _) => {
+                self.logical(id, *op == BinaryOp::Or, [*left, *right])
+            }
+            (_, Some(("can", &[argument]))) => self.can(argument),
+            (_, Some(("try", [attempts @ .., last]))) => self.attempts(attempts, *last),
+            // Its second argument is a type.
+            (_, Some(("convert", &[value, _]))) => Estimate { failed: self.visit(value).failed, ..Estimate::default() },
+            _ => self.operation(id, operands),
+        }
+    }
+
+    fn loop_variable(&self, name: &str) -> Option<&Estimate> {
+        self.bound.iter().rev().find(|(bound, _)| *bound == name).map(|(_, estimate)| estimate)
+    }
+
+    fn free_name(&self, id: ExprId) -> Option<&'a str> {
+        match &self.ast[id] {
+            Expr::Name(name) if self.loop_variable(name).is_none() => Some(name),
+            _ => None,
+        }
+    }
+
+    fn reference(&mut self, root: &str, name: &str) -> Estimate {
+        let (module, reach) = (self.folder.module, &mut self.trace.reach);
+        match (root, name) {
+            ("var", _) if let Some(index) = module.variables.position(name) => {
+                reach.variables.insert(index);
+                self.folder.variable(index, self.inputs).into()
+            }
+            ("local", _) if let Some(index) = module.locals.position(name) => {
+                let (estimate, read) = &*self.folder.local(index, self.inputs);
+                reach.locals.insert(index);
+                if self.inputs == Inputs::Any {
+                    reach.variables.extend(&read.variables);
+                    reach.names.extend(read.names.iter().cloned());
+                }
+                estimate.clone()
+            }
+            ("count", "index") => Estimate::of_type(Type::Number),
+            ("path", _) | ("terraform", "workspace") => Estimate::of_type(Type::String),
+            _ => Estimate::default(),
+        }
+    }
+
+    pub fn raise(&mut self, id: ExprId, error: Diagnostic, null: Option<ExprId>) -> Estimate {
+        self.trace.raises.push(Raise { id, error, null, fate: Fate::Escapes, guards: Vec::new() });
+        Estimate::failure()
+    }
+}
