@@ -11,7 +11,7 @@ use super::{Estimate, Fate, Precision, holds_null, probe};
 use crate::expression::literal;
 use crate::syntax::ast::{Ast, BinaryOp, Expr, ExprId, UnaryOp};
 
-/// A value that every expression with the same text is taken to have.
+/// A value that every expression with the same text is taken to have, where it would otherwise be unknown.
 pub(in crate::lint) struct Assumption<'a> {
     text: [&'a str; 2],
     value: Value,

@@ -13,8 +13,7 @@ use crate::lint::subject::{call, function_name};
 use crate::syntax::ast::{BinaryOp, Expr, ExprId};
 
 /// Whether these fail depends on lengths and keys, which typical elements do not tell.
-const COUNTING: [&str; 9] =
-    ["element", "slice", "one", "lookup", "zipmap", "matchkeys", "formatlist", "coalescelist", "coalesce"];
+const COUNTING: [&str; 7] = ["element", "slice", "one", "zipmap", "matchkeys", "formatlist", "coalescelist"];
 
 impl Tracer<'_> {
     pub(super) fn operation(&mut self, id: ExprId, operands: &mut Operands) -> Estimate {
@@ -103,7 +102,8 @@ impl Tracer<'_> {
                 let null = operands.iter().position(|it| it.value.is_null());
                 let counts = match &self.ast[id] {
                     Expr::Call(call) => call.expand_last || COUNTING.contains(&function),
-                    other => matches!(other, Expr::Index(..) | Expr::Splat { .. }),
+                    Expr::Splat { .. } => operands.len() > 1 || holds_stand_in_key(&operands[0].value),
+                    _ => false,
                 };
                 let is_doubtful =
                     counts && precision != Precision::Exact || self.is_general() && precision == Precision::Loose;
@@ -119,7 +119,7 @@ impl Tracer<'_> {
     fn run(&self, id: ExprId, ids: &[ExprId], operands: &[Estimate]) -> Outcome {
         let values: SmallVec<[&Value; 4]> = operands.iter().map(|operand| &operand.value).collect();
         let value = probe::operation(self.ast, id, ids, &values)?;
-        if let Some(specimens) = call(self.ast, id).and_then(|(function, _)| specimen::arguments(function, &values)) {
+        if let Some(specimens) = specimen::operands(self.ast, id, &values) {
             probe::operation(self.ast, id, ids, &specimens.iter().collect::<Vec<_>>())?;
         }
         Ok(value)
@@ -136,4 +136,8 @@ impl Tracer<'_> {
         result.elements().is_none()
             && (is_of_types && result.has_type(&Type::Bool) || is_of_typical && result.ty().parts().is_empty())
     }
+}
+
+fn holds_stand_in_key(value: &Value) -> bool {
+    has_stand_in_key(value) || value.elements().unwrap_or_default().iter().any(holds_stand_in_key)
 }

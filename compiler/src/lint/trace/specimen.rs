@@ -6,10 +6,23 @@
 use hclvm_vm::types::Type;
 use hclvm_vm::value::Value;
 
-/// The arguments with specimens in them, for a function that has some.
-pub(super) fn arguments(function: &str, args: &[&Value]) -> Option<Vec<Value>> {
+use crate::lint::subject::call;
+use crate::syntax::ast::{Ast, Expr, ExprId};
+
+/// The operands with specimens in them, for an operation that has some.
+pub(super) fn operands(ast: &Ast, id: ExprId, values: &[&Value]) -> Option<Vec<Value>> {
+    if values.iter().all(|value| value.is_wholly_known()) {
+        return None;
+    }
+    match ast[id] {
+        Expr::Template(_) => Some(values.iter().copied().map(filled).collect()),
+        _ => arguments(call(ast, id)?.0, values),
+    }
+}
+
+fn arguments(function: &str, args: &[&Value]) -> Option<Vec<Value>> {
     let specimen = |(position, &arg): (usize, &&Value)| match (function, position) {
-        _ if arg.is_wholly_known() && function != "index" => Some(arg.clone()),
+        _ if arg.is_wholly_known() => Some(arg.clone()),
         ("timeadd", 0) | ("timecmp", _) | ("formatdate", 1) => Some("2000-01-01T00:00:00Z".into()),
         ("timeadd", 1) => Some("1h".into()),
         ("formatdate", 0) => Some("YYYY".into()),
@@ -21,8 +34,7 @@ pub(super) fn arguments(function: &str, args: &[&Value]) -> Option<Vec<Value>> {
         | ("format" | "join" | "coalescelist" | "concat" | "merge", 1..) => Some(filled(arg)),
         _ => None,
     };
-    let has_unknown = args.iter().any(|arg| !arg.is_wholly_known());
-    has_unknown.then(|| args.iter().enumerate().map(specimen).collect())?
+    args.iter().enumerate().map(specimen).collect()
 }
 
 fn filled(value: &Value) -> Value {

@@ -36,10 +36,10 @@ impl<'a> Tracer<'a> {
         }
         let (id, mut operands) = (self.ast.unwrapped(id), Operands::new());
         let depth = self.folder.depth.replace(self.folder.depth.get() + 1);
-        let result = match self.assumption(id) {
-            Some(value) => value.into(),
-            None => descend(depth, || self.estimate(id, &mut operands)),
-        };
+        let mut result = descend(depth, || self.estimate(id, &mut operands));
+        if let Some(value) = self.assumption(id).filter(|_| !result.failed && !result.value.is_known()) {
+            result = value.into();
+        }
         self.folder.depth.set(depth);
         self.trace.visits.push(Visit { id, operands, result: result.clone() });
         result
