@@ -22,6 +22,7 @@ pub(super) fn operands(ast: &Ast, id: ExprId, values: &[&Value]) -> Option<Vec<V
 
 fn arguments(function: &str, args: &[&Value]) -> Option<Vec<Value>> {
     let specimen = |(position, &arg): (usize, &&Value)| match (function, position) {
+        ("index", 1) => Some(filled(args[0]).elements().and_then(<[Value]>::first).cloned().unwrap_or(0.into())),
         _ if arg.is_wholly_known() => Some(arg.clone()),
         ("timeadd", 0) | ("timecmp", _) | ("formatdate", 1) => Some("2000-01-01T00:00:00Z".into()),
         ("timeadd", 1) => Some("1h".into()),
@@ -29,7 +30,6 @@ fn arguments(function: &str, args: &[&Value]) -> Option<Vec<Value>> {
         ("cidrhost" | "cidrsubnet" | "cidrsubnets", 0) => Some("::/0".into()),
         ("cidrhost" | "contains", 1) | ("cidrsubnet", 2) => Some(0.into()),
         ("parseint", 0) if arg.has_type(&Type::String) => Some("0".into()),
-        ("index", 1) => Some(filled(args[0]).elements().and_then(<[Value]>::first).cloned().unwrap_or(0.into())),
         ("contains" | "index" | "sum" | "flatten" | "join" | "coalescelist" | "concat" | "merge" | "parseint", 0)
         | ("format" | "join" | "coalescelist" | "concat" | "merge", 1..) => Some(filled(arg)),
         _ => None,
