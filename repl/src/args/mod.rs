@@ -134,6 +134,8 @@ impl CheckArgs {
             (None, files) => (Path::new("."), files),
         }
     }
+}
+
 #[derive(Args, Debug)]
 pub struct LintArgs {
     /// The root module's folder
