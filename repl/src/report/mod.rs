@@ -20,9 +20,8 @@ pub mod why;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use hclvm_compiler::report::{Condition, Explanation, Output, Status, Verdict};
 use hclvm_compiler::lint;
-use hclvm_compiler::report::{Condition, Output, Status, Verdict, Witness};
+use hclvm_compiler::report::{Condition, Explanation, Output, Status, Verdict};
 use hclvm_vm::diagnostic::{Diagnostic, Severity};
 use hclvm_vm::source::{Sources, Span};
 pub use names::Names;
