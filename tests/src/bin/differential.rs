@@ -24,7 +24,7 @@ struct Options {
     /// How deep their forms may nest
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..10))]
     depth: u32,
-    /// The rule of tests/src/differential/grammar.txt to start from; TypeStart dwells on conversions
+    /// The rule of tests/src/differential/grammar.txt to start from; TypeStart dwells on conversions, FlowStart on unknowns and marks
     #[arg(long, default_value = Grammar::START)]
     rule: String,
     /// How many mismatches to shrink and print; the rest are only counted

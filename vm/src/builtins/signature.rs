@@ -50,12 +50,13 @@ pub struct Param {
     pub(super) unknown: bool,
     pub(super) dynamic: bool,
     pub(super) marked: bool,
+    pub(super) open: bool,
 }
 
 impl Param {
     /// A parameter whose argument is known, not null, and free of marks. Its elements may be unknown or null.
     pub const fn new(name: &'static str, ty: Ty) -> Self {
-        Self { name, ty, null: false, unknown: false, dynamic: false, marked: false }
+        Self { name, ty, null: false, unknown: false, dynamic: false, marked: false, open: false }
     }
 
     /// Lets null through, which is otherwise an error.
@@ -71,6 +72,11 @@ impl Param {
     /// Lets a null or unknown of no type through, which otherwise makes the result an unknown of no type.
     pub const fn dynamic(self) -> Self {
         Self { dynamic: true, ..self }
+    }
+
+    /// Lets an open record through, although it is an unknown of no type.
+    pub const fn open(self) -> Self {
+        Self { open: true, ..self }
     }
 
     /// Lets marks through, which are otherwise all moved to the result.

@@ -137,7 +137,7 @@ fn either(ty: Type, operands: [&Value; 3]) -> Value {
 fn outermost(first: Option<Bound>, second: Option<Bound>, outward: Ordering) -> Option<Bound> {
     let (first, second) = first.zip(second)?;
     Some(match first.number.compare(&second.number) {
-        Ordering::Equal => Bound { inclusive: first.inclusive || second.inclusive, ..first },
+        Ordering::Equal => Bound { inclusive: first.inclusive || second.inclusive, ..second },
         side if side == outward => first,
         _ => second,
     })

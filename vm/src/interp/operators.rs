@@ -86,10 +86,11 @@ impl Machine<'_> {
         if self.operands_failed(pc) || self.has_null_operand([given], pc) {
             return failed(ty);
         }
-        let result = match (operand.as_bool(), operand.as_number()) {
+        let result: Value = match (operand.as_bool(), operand.as_number()) {
             (Some(value), _) => (!value).into(),
             (_, Some(number)) => number.negate().into(),
-            _ => unknown_result(ty, [&operand]),
+            // Unlike a binary operator, this drops the marks of an unknown.
+            _ => return Slot::Own(unknown_result(ty, [&operand])),
         };
         Slot::Own(result.marked(given.marks()))
     }

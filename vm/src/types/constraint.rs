@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::{ConvertError, PathStep, Problem, Type, can_convert, convert};
-use crate::value::{Shape, Unknown, Value, View};
+use super::{ConvertError, PathStep, Problem, Type, can_convert, convert, unify_values};
+use crate::value::{Record, Shape, Unknown, Value, View};
 
 /// A type, with what stands in for the attributes that a value leaves out.
 #[derive(Clone, Debug)]
@@ -165,6 +165,12 @@ impl Constraint {
                 Cow::Owned(completed) => Cow::Owned(completed.marked(marks)),
                 Cow::Borrowed(_) => Cow::Borrowed(value),
             },
+            (View::Map(map), Form::Object(shape, attributes))
+                if self.ty.has_dynamic()
+                    && let Some(filled) = map_with_defaults(map, shape, attributes) =>
+            {
+                Cow::Owned(self.complete(&filled).into_owned())
+            }
             (View::Map(record) | View::Object(record), Form::Object(shape, attributes)) => {
                 complete_object(value, shape, attributes, |name| record.find(name))
             }
@@ -258,6 +264,20 @@ fn complete_object<'a>(
         return Cow::Borrowed(value);
     }
     Cow::Owned(Value::object_of(shape.clone(), completed.into_iter().map(Cow::into_owned)))
+}
+
+/// Defaults join a map before it becomes an object, so they share a type with its elements where they can:
+/// `tomap({a = "x"})` makes a string of the default in `b = optional(any, true)`.
+#[cold]
+fn map_with_defaults(map: Record, shape: &Shape, attributes: &[Attribute]) -> Option<Value> {
+    let is_lacking = |name| map.find(name).is_none_or(Value::is_null);
+    let defaults = shape.keys().iter().zip(attributes).filter_map(|(name, attribute)| {
+        Some((name, attribute.fallback.as_ref().filter(|default| !default.is_null() && is_lacking(name))?))
+    });
+    let filled = Value::object(map.entries().chain(defaults).map(|(name, value)| (name.clone(), value.clone())));
+    let shared = unify_values(filled.elements()?)?;
+    let converted = filled.elements()?.iter().map(|value| convert(value, &shared).ok()).collect::<Option<Vec<_>>>()?;
+    Some(Value::object_of(filled.as_record()?.shape().clone(), converted))
 }
 
 /// An unknown that would give way to a default if it turned out null.

@@ -15,7 +15,7 @@ pub static FUNCTIONS: &[Builtin] = &[
         .examples(&[("keys({b = 1, a = 2})", r#"["a", "b"]"#)]),
     Builtin::new("lookup", lookup)
         .params(&[
-            Param::new("inputMap", Ty::Any).unknown().dynamic().marked(),
+            Param::new("inputMap", Ty::Any).unknown().open().marked(),
             Param::new("key", Ty::String).unknown().marked(),
         ])
         .variadic(Param::new("default", Ty::Any).null().unknown().dynamic().marked())
