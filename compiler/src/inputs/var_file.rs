@@ -56,7 +56,10 @@ fn assign_parsed(builder: &mut InputsBuilder, file: FileId, text: &str, is_json:
     let parse = if is_json { parse_json_variables } else { parse_body };
     let Parsed { root, mut diagnostics } = parse(&mut ast, file, text);
     diagnostics.extend(root.blocks.iter().map(unexpected_block));
-    if !diagnostics.is_empty() {
+    if let Some(first) = diagnostics.first_mut() {
+        if !is_json && text.trim_start().starts_with('{') {
+            first.hint = Some("A var file is read as JSON only if its name ends in `.json`, in lower case.".to_owned());
+        }
         return Err(diagnostics);
     }
     for attribute in root.attributes {

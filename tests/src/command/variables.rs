@@ -65,6 +65,7 @@ fn encodings_are_accepted_and_refused_as_terraform_does() {
 fn mistakes_get_terraforms_titles() {
     check("a.tfvars", "variable \"apps\" {}\n").expect(2, &["Variable declaration in .tfvars file"]);
     check("a.tfvars", "apps {}\n").expect(2, &["Unexpected \"apps\" block", "`apps = {`"]);
+    check("a.JSON", "{\"apps\": {}}").expect(2, &["only if its name ends in `.json`"]);
     check("a.tfvars", "aps = {}\n").expect(0, &["Value for undeclared variable", "Did you mean \"apps\"?"]);
     check("a.tfvars", "a = 1\nb = 1\nc = 1\nd = 1\ne = 1\n").expect(0, &["Values for undeclared variables", "2 more"]);
     let project = Project::new(&[("main.tf", MODULE)]);
