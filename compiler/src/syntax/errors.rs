@@ -70,6 +70,7 @@ fn invalid_character(text: &str) -> Diagnostic {
         "\r" => "This is a carriage return with no line feed after it. Save the file with LF or CRLF line endings.",
         "\0" => "This is a NUL character, as in a file saved as UTF-16. Save the file as UTF-8.",
         "\u{feff}" => "This is a byte order mark, which may only start a file. Delete it.",
+        "\u{200b}" | "\u{200c}" | "\u{200d}" | "\u{2060}" => "This is an invisible character of no width. Delete it.",
         _ if text.trim().is_empty() => "This is an unusual kind of space. Replace it with a plain one.",
         _ => "This character has no meaning outside a string or a comment.",
     };

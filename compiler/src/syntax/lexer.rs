@@ -39,7 +39,9 @@ fn name_len(text: &str) -> usize {
 }
 
 fn name_tail_len(text: &str) -> usize {
-    text.find(|next| next != '-' && !unicode_ident::is_xid_continue(next)).unwrap_or(text.len())
+    // Unicode let these four into names after Terraform's tables were made.
+    let is_too_new = |next| matches!(next, '\u{200c}' | '\u{200d}' | '\u{30fb}' | '\u{ff65}');
+    text.find(|next| next != '-' && (!unicode_ident::is_xid_continue(next) || is_too_new(next))).unwrap_or(text.len())
 }
 
 /// What a text is as a whole.
@@ -198,7 +200,8 @@ impl<'a> Tokens<'a> {
             let line_end = memchr(b'\n', rest.as_bytes());
             let line = &rest[..line_end.unwrap_or(rest.len())];
             // A file may not end at the marker, but a line typed at a prompt has no ending to give.
-            if line.trim() == marker && (line_end.is_some() || self.start == Start::Expression) {
+            let is_whole = line_end.is_some() || self.start == Start::Expression;
+            if is_whole && line.trim() == marker && !line.strip_suffix('\r').unwrap_or(line).contains('\r') {
                 self.code.bump(line.len());
                 return self.closing(Token::CloseHeredoc);
             }

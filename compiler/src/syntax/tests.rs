@@ -72,6 +72,8 @@ fn expressions_take_the_right_shape() {
         (r#""%{ for a in b }${a}%{ endfor }""#, "(join (loop (for a b (join a))))"),
         ("<<-A\n    x\\n\n\n  ${y}\n  A", r#"(join "  x\\n\n\n" y "\n")"#),
         ("<<-A\n  a\n\n  ${~ b ~}\n\n  c\nA\n", r#"(join "  a\n\n" b "\n  c\n")"#),
+        ("<<A\n$ \n${~ b}\nA\n", r#"(join "$ " b "\n")"#),
+        ("<<-A\n  \u{301}a\nA\n", r#""a\n""#),
         ("<<A\r\na\r\n A \r\n", r#""a\r\n""#),
     ];
     for (text, expected) in cases {
@@ -98,6 +100,7 @@ fn bodies_keep_what_is_sound_and_report_the_rest() {
             "c=3",
             &["Missing newline after definition", "Argument or block definition required"],
         ),
+        ("a = <<A\n\rA\nA\nb\u{200d} = 1", "", &["Invalid character", "Invalid character"]),
         ("a { b = 1\n}\n", "", &["Invalid single-argument block definition"]),
         ("a \"${b}\" {\n}\n", "", &["Argument or block definition required"]),
     ];

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use hclvm_vm::scan;
+use hclvm_vm::{grapheme, scan};
 
 /// Which rules a run of text follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +27,11 @@ pub(super) fn text_len(text: &str, quoting: Quoting) -> usize {
         len += match (&bytes[len..], quoting) {
             ([], _) | ([b'"', ..], Quoting::Quoted) => return len,
             ([b'$', b'$', b'{', ..] | [b'%', b'%', b'{', ..], _) => 3,
+            // Terraform parts this one space from the line ending, so a `~` on the next line leaves it.
+            (
+                [b'$' | b'%', b' ' | b'\t' | b'\r', b'\n', ..] | [b'$' | b'%', b' ' | b'\t', b'\r', b'\n', ..],
+                Quoting::Raw,
+            ) => return len + 2,
             ([b'\n', ..], Quoting::Raw) => return len + 1,
             ([b'\r', b'\n', ..], Quoting::Raw) => return len + 2,
             ([b'$' | b'%', b'{', ..] | [b'\r' | b'\n', ..], _) => return len,
@@ -111,7 +116,7 @@ pub(crate) fn dedent<'a, 'text: 'a>(parts: impl Iterator<Item = Option<&'a mut C
         at_line_start = ends_line;
     }
     for line in lines {
-        let kept = line.chars().take(shared).map(char::len_utf8).sum()..line.len();
+        let kept = grapheme::first(line, shared).len()..line.len();
         narrow(line, kept);
     }
 }
