@@ -35,6 +35,8 @@ struct Expect {
     warnings: BTreeSet<String>,
     outputs: Map<String, Json>,
     witness_paths: Vec<String>,
+    /// Texts that the report for people holds.
+    prints: Vec<String>,
     never_prints: Vec<String>,
 }
 
@@ -68,7 +70,9 @@ impl Scenario {
             fs::write(path, text).unwrap();
         }
         let mut problems = Vec::new();
-        self.run(folder.path(), "human", &mut problems);
+        let human = self.run(folder.path(), "human", &mut problems);
+        let missing = self.expect.prints.iter().filter(|text| !human.contains(*text));
+        problems.extend(missing.map(|text| format!("{text:?} is not in:\n{human}")));
         let report: Report = serde_json::from_str(&self.run(folder.path(), "json", &mut problems)).unwrap();
         if report.valid != (self.expect.exit == 0) {
             problems.push(format!("valid is {}", report.valid));

@@ -8,6 +8,7 @@ use hclvm_vm::value::{Marks, Value};
 
 use super::culprits::{Culprits, Detail, Fault};
 use super::oracle::{Ask, Oracle, truth};
+use super::origin::Rank;
 use super::tables::elements;
 use super::term::{Frame, Term};
 use super::trace::Part;
@@ -32,6 +33,10 @@ impl Blame {
         Self { faults: vec![Fault::new(term, wanted, Detail::Operands)], has_elements: false }
     }
 
+    pub fn is_empty(&self) -> bool {
+        !self.has_elements && self.faults.is_empty()
+    }
+
     pub fn add(&mut self, joint: Joint, mut other: Blame) {
         if let Some(first) = other.faults.first_mut() {
             first.joint = joint;
@@ -46,7 +51,7 @@ impl Blame {
 pub(super) struct Inquiry<'o> {
     pub oracle: &'o Oracle<'o>,
     pub culprits: Culprits,
-    /// The locals and arguments that were looked into, with whether that found elements.
+    /// The locals and arguments that were looked into, each with the value that was wanted of it.
     seen: HashSet<(*const Frame, usize, bool)>,
 }
 
@@ -58,7 +63,7 @@ impl<'o> Inquiry<'o> {
     /// Why a term is not `wanted`.
     pub fn blame(&mut self, term: &Term, wanted: bool) -> Blame {
         let found = self.oracle.may_go_on().then(|| stack::ensure(|| self.descend(term, wanted))).flatten();
-        found.filter(|it| it.has_elements || !it.faults.is_empty()).unwrap_or_else(|| Blame::of_clause(term, wanted))
+        found.filter(|it| !it.is_empty()).unwrap_or_else(|| Blame::of_clause(term, wanted))
     }
 
     /// Nothing means that the term is best shown as it is.
@@ -174,23 +179,30 @@ impl<'o> Inquiry<'o> {
         if term.frame.is_beyond(&whole.frame) { self.record(&term.frame, blame) } else { blame }
     }
 
-    /// Lays faults on the element of an iteration.
+    /// Lays faults on the element of an iteration. A list of constants is part of the rule, and takes no blame.
     pub fn record(&mut self, frame: &Rc<Frame>, blame: Blame) -> Blame {
-        if !blame.faults.is_empty() {
-            let pass = frame.iteration.as_ref().map(|iteration| (&iteration.each, iteration.length));
-            self.culprits.add(self.oracle.innermost_origins(frame), &blame.faults, pass);
+        if blame.faults.is_empty() {
+            return blame;
         }
+        let origins = self.oracle.innermost_origins(frame);
+        if origins.iter().all(|origin| origin.rank == Rank::Computed && origin.part.term.is_constant()) {
+            return blame;
+        }
+        let pass = frame.iteration.as_ref().map(|iteration| (&iteration.each, iteration.length));
+        self.culprits.add(origins, &blame.faults, pass);
         Blame::of_elements()
     }
 
-    /// Lays the failure of a whole clause on one element that it reads.
+    /// Lays the failure of a whole clause on one element that it reads, if that has a better name than the clause's own.
     pub fn offender(&mut self, clause: &Term, wanted: bool, element: Part, detail: Detail) -> Blame {
         let length = self.oracle.value(&element.term).map(|collection| elements(&collection).len());
-        let (collection, own) = (element.term.clone(), self.oracle.origins(element));
-        let around = self.oracle.innermost_origins(&clause.frame);
-        let outranks = |outer: &super::origin::Origin| own.iter().all(|origin| origin.rank < outer.rank);
-        let origins = if around.first().is_some_and(outranks) { around } else { own };
-        self.culprits.add(origins, &[Fault::new(clause, wanted, detail)], length.map(|length| (&collection, length)));
+        let (collection, origins) = (element.term.clone(), self.oracle.origins(element));
+        let around = self.oracle.innermost_origins(&clause.frame).first().map_or(Rank::Reference, |outer| outer.rank);
+        let fault = Fault::new(clause, wanted, detail);
+        if origins.iter().all(|origin| origin.rank < around.max(Rank::Reference)) {
+            return Blame { faults: vec![fault], has_elements: false };
+        }
+        self.culprits.add(origins, &[fault], length.map(|length| (&collection, length)));
         Blame::of_elements()
     }
 
@@ -220,11 +232,11 @@ impl<'o> Inquiry<'o> {
             let part = parts
                 .find(|part| self.oracle.value(part).is_none())
                 .unwrap_or_else(|| Term::within(&frame, body.value));
-            let inner = stack::ensure(|| self.raising(guard, wanted, &part)).filter(|inner| inner.has_elements);
+            let inner = stack::ensure(|| self.raising(guard, wanted, &part)).filter(|inner| !inner.is_empty());
             let own = || Blame { faults: vec![Fault::new(&part, true, Detail::Raises)], has_elements: false };
             blame.add(Joint::And, self.record(&frame, inner.unwrap_or_else(own)));
         }
-        if !blame.has_elements && body.key.is_some() {
+        if blame.is_empty() && body.key.is_some() {
             return self.repeated_keys(guard, wanted, &each);
         }
         Some(blame)

@@ -8,7 +8,7 @@ use super::culprits::{Detail, Fault};
 use super::oracle::Oracle;
 use super::origin::hidden;
 use super::question::bound_in;
-use super::term::Term;
+use super::term::{SPLAT_ITEM, Term};
 use super::text::{self, Line};
 use crate::report::{Clause, Operand, Outcome};
 use crate::syntax::ast::{BinaryOp, Expr};
@@ -19,7 +19,10 @@ const MOST_OPERANDS: usize = 6;
 impl Oracle<'_> {
     pub fn clause(&self, fault: &Fault) -> Clause {
         let term = &fault.term;
-        let line = Line::new(self.run.sources(), term.span(), text::CLAUSE);
+        // The steps of a splat mean nothing without its source.
+        let span = term.root_name().filter(|&name| name == SPLAT_ITEM).and_then(|name| term.frame.find(name));
+        let span = span.map_or(term.span(), |(splat, _)| splat.each.span());
+        let line = Line::new(self.run.sources(), span, text::CLAUSE);
         let marks = self.secrecy(fault);
         let mut operands: Vec<Operand> = Vec::new();
         for part in self.shown_parts(fault) {
@@ -31,8 +34,12 @@ impl Oracle<'_> {
                 _ => Brief(&value).to_string(),
             };
             let text = self.source_text(&part, text::NAME);
-            if operands.len() < MOST_OPERANDS && operands.iter().all(|known| known.text != text) {
-                operands.push(Operand { text, value, column: line.column(part.span()) });
+            // `x is 1` adds nothing to `try(x, 0) is 1`.
+            let repeats = |known: &Operand| known.text == text || known.value == value && known.text.contains(&text);
+            if operands.len() < MOST_OPERANDS && !operands.iter().any(repeats) {
+                // A value under `a % 2` would be taken for that of `a`.
+                let column = line.column(part.span()).filter(|_| !is_compound(&part));
+                operands.push(Operand { text, value, column });
             }
         }
         let outcome = match fault.detail {
@@ -41,8 +48,8 @@ impl Oracle<'_> {
             _ => Outcome::True,
         };
         let notes = if marks.is_empty() { self.notes(fault) } else { self.secret_notes(fault) };
-        let is_compound = matches!(term.expr(), Expr::Binary(..) | Expr::Conditional { .. });
-        Clause { text: line.text, span: term.span(), is_compound, outcome, joint: fault.joint, operands, notes }
+        let is_compound = is_compound(term);
+        Clause { text: line.text, span, is_compound, outcome, joint: fault.joint, operands, notes }
     }
 
     /// The marks of all that a fault involves.
@@ -62,7 +69,7 @@ impl Oracle<'_> {
     }
 
     /// The operands that are not written out, and then the references inside them.
-    fn shown_parts(&self, Fault { term, detail, .. }: &Fault) -> Vec<Term> {
+    pub fn shown_parts(&self, Fault { term, detail, .. }: &Fault) -> Vec<Term> {
         let mut parts = Vec::new();
         if term.root_name().is_none() && term.collection().is_none() {
             term.expr().for_each_child(|child| parts.push(term.at(child)));
@@ -110,6 +117,10 @@ impl Oracle<'_> {
             inner.truncate(outside);
         });
     }
+}
+
+fn is_compound(term: &Term) -> bool {
+    matches!(term.expr(), Expr::Binary(..) | Expr::Conditional { .. })
 }
 
 fn is_ordering(term: &Term) -> bool {

@@ -42,7 +42,7 @@ impl Inquiry<'_> {
         [Self::shortfall, Self::excess, Self::extremes, Self::difference]
             .into_iter()
             .flat_map(|idiom| relations.iter().map(move |relation| (idiom, relation)))
-            .find_map(|(idiom, relation)| idiom(self, relation).filter(|it| it.has_elements || !it.faults.is_empty()))
+            .find_map(|(idiom, relation)| idiom(self, relation).filter(|it| !it.is_empty()))
     }
 
     /// `length(distinct(x)) == length(x)`, or `length([for e in x : e if test]) == length(x)`.
@@ -125,7 +125,8 @@ impl Inquiry<'_> {
             ("min", BinaryOp::GreaterOrEqual) => &[Ordering::Less],
             _ => return None,
         };
-        let (list, limit) = (side.spread()?, self.oracle.peek(other)?);
+        let (list, limit) =
+            (side.at(*side.as_call().filter(|call| call.expand_last)?.args.last()?), self.oracle.peek(other)?);
         let (value, limit, mut blame) = (self.oracle.value(&list)?, limit.as_number()?, Blame::default());
         let is_wrong =
             |it: &Value| it.unmarked().as_number().is_some_and(|number| wrong.contains(&number.compare(limit)));

@@ -113,10 +113,11 @@ impl Culprits {
 
 impl Culprit {
     fn add(&mut self, faults: &[Fault]) {
+        const MOST_MERGED: usize = 3;
         let is_known = |new: &Fault| {
             self.faults.iter().any(|old| old.term.is(&new.term) && old.detail.value() == new.detail.value())
         };
-        if self.faults.len() + faults.len() <= Fault::MOST && !faults.iter().all(is_known) {
+        if self.faults.len() + faults.len() <= MOST_MERGED && !faults.iter().all(is_known) {
             let joints = std::iter::once(Joint::And).chain(faults.iter().skip(1).map(|fault| fault.joint));
             self.faults.extend(faults.iter().zip(joints).map(|(fault, joint)| Fault { joint, ..fault.clone() }));
         }

@@ -84,6 +84,7 @@ impl Oracle<'_> {
                 let position = self.tables.positions(&argument(0)?.0, &first.key, |all| all.last().copied())?;
                 Part::new(call.argument(1)?, [first.with_key(position as usize)], rest)
             }
+            "setproduct" => return self.behind_product(call, first, rest),
             "flatten" => {
                 let (nested, term) = argument(0)?;
                 Part::new(term, self.unflattened(&nested, first)?, rest)
@@ -98,6 +99,18 @@ impl Oracle<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// A whole combination is named after its last member that is not fixed, as the innermost of nested loops is.
+    fn behind_product(&self, call: &Term, first: &Step, rest: &[Step]) -> Option<Part> {
+        let (lists, product): (Vec<Term>, _) = (arguments(call).collect(), self.value(call)?);
+        let (index, rest) = match rest.split_first() {
+            Some((member, rest)) => (member.position()?, rest),
+            None => (lists.iter().rposition(|list| !self.is_fixed(list))?, rest),
+        };
+        let (list, member) = (lists.get(index)?, elements(first.take(&product)?).get(index)?);
+        let position = self.tables.nth(&self.value(list)?, member, 0)?;
+        Some(Part::new(list.clone(), [first.with_key(position)], rest))
     }
 
     /// The path through nested sequences to the element that `flatten` puts at `step`.

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use hclvm_vm::diagnostic::{Diagnostic, nearest};
 use hclvm_vm::types::{Constraint, Form, convert};
-use hclvm_vm::value::{Brief, Quoted, Value};
+use hclvm_vm::value::{Brief, Marks, Quoted, Value};
 
 use super::culprits::{Detail, Fault};
 use super::oracle::{Ask, Oracle};
@@ -27,12 +27,18 @@ impl Oracle<'_> {
             Detail::Repeated(value, count) => vec![Some(format!("{} occurs {count} times.", Brief(value)))],
             Detail::Inside(value, set) => vec![Some(format!("{} is also in {}.", Brief(value), name(set)))],
             Detail::Outside(value, set) => {
-                vec![Some(format!("{} is not in {}.", Brief(value), name(set))), self.suggestion(value, set, None)]
+                vec![
+                    Some(format!("{} is not in {}.", Brief(value), name(set))),
+                    self.suggestion(value, set, !self.is_fixed(set)),
+                ]
             }
             Detail::Operands | Detail::Raises => {
-                let error = self.swallowed(fault).map(|error| format!("{}: {}", error.summary, error.detail));
-                let left_out = self.references(term).iter().find_map(|reference| self.left_out(reference));
-                vec![error, left_out, wanted.then(|| self.mismatch(term)).flatten()]
+                let error = self.swallowed(fault).map(|error| match error.summary.contains("function") {
+                    true => error.detail.clone(),
+                    false => format!("{}: {}", error.summary, error.detail),
+                });
+                let left_out = self.shown_parts(fault).iter().chain([term]).find_map(|part| self.left_out(part));
+                vec![error, left_out, wanted.then(|| self.mismatch(term).or_else(|| self.candidates(term))).flatten()]
             }
         };
         notes.into_iter().flatten().collect()
@@ -93,14 +99,35 @@ impl Oracle<'_> {
         let (list, sought) = (term.argument(0).filter(|_| term.function() == "contains")?, term.argument(1)?);
         let (value, candidates) = (self.value(&sought)?, self.value(&list)?);
         let alike = elements(&candidates).iter().take(MOST_CANDIDATES).find_map(|it| only_types_differ(&value, it));
-        alike.or_else(|| self.suggestion(&value, &list, Some(&sought)))
+        alike.or_else(|| self.suggestion(&value, &list, self.is_fixed(&sought)))
     }
 
-    fn suggestion(&self, value: &Value, list: &Term, sought: Option<&Term>) -> Option<String> {
+    /// What `anytrue([for ...])` found instead of an element that passes.
+    fn candidates(&self, term: &Term) -> Option<String> {
+        const SHOWN: usize = 5;
+        let each = self.settled(&term.argument(0).filter(|_| term.function() == "anytrue")?);
+        let (body, count) = (each.as_for()?.value, elements(&self.value(&each)?).len());
+        let Some(first) = self.enter_kept(&each, 0, Marks::NONE) else {
+            return Some("There is no element to test.".into());
+        };
+        let references = self.references(&Term::within(&first, body));
+        let tested = references.iter().find(|reference| Rc::ptr_eq(self.home(reference), &first))?;
+        let value = |nth| {
+            Some(Brief(&self.value(&Term::within(&self.enter_kept(&each, nth, Marks::NONE)?, tested.id))?).to_string())
+        };
+        let values: Vec<String> = (0..count.min(SHOWN)).filter_map(value).collect();
+        let (name, more) = (self.source_text(tested, text::NAME), if count > SHOWN { ", …" } else { "" });
+        Some(format!("No element passes: {name} is {}{more}.", values.join(", ")))
+    }
+
+    /// The string in a list that is most like `value`. In `contains(keys(var.tags), "Owner")` the mistake is in the list.
+    fn suggestion(&self, value: &Value, list: &Term, is_in_list: bool) -> Option<String> {
         let candidates = self.value(list).filter(|list| elements(list).len() <= MOST_CANDIDATES)?;
-        let found = Quoted(nearest(value.as_str()?, elements(&candidates).iter().filter_map(Value::as_str))?);
-        // In `contains(keys(var.tags), "Owner")` it is the list that has the mistake.
-        Some(match sought.is_some_and(|sought| self.is_fixed(sought)) {
+        let found = Quoted(nearest(
+            value.as_str().filter(|text| text.len() > 1)?,
+            elements(&candidates).iter().filter_map(Value::as_str),
+        )?);
+        Some(match is_in_list {
             true => format!("The nearest that it has is {found}."),
             false => format!("Did you mean {found}?"),
         })

@@ -56,11 +56,21 @@ impl Origin {
         self
     }
 
+    pub fn truncated(&self, steps: usize) -> Self {
+        let mut prefix = self.clone();
+        prefix.part.path.truncate(steps);
+        prefix
+    }
+
+    /// How many steps two origins take together, if they start from the same value.
+    pub fn shared_steps(&self, other: &Origin) -> Option<usize> {
+        let steps = self.part.path.iter().zip(&other.part.path).take_while(|(own, other)| own.key == other.key);
+        (self.truncated(0).identity() == other.truncated(0).identity()).then(|| steps.count())
+    }
+
     /// Whether this is a proper part of `whole`.
     pub fn is_inside(&self, whole: &Origin) -> bool {
-        let mut prefix = self.clone();
-        prefix.part.path.truncate(whole.part.path.len());
-        self.part.path.len() > whole.part.path.len() && prefix.identity() == whole.identity()
+        self.part.path.len() > whole.part.path.len() && self.shared_steps(whole) == Some(whole.part.path.len())
     }
 
     /// Equal for two origins that are the same part of the same value, however each was reached.

@@ -139,6 +139,11 @@ impl Term {
         self.literal().is_some()
     }
 
+    /// Whether this names nothing.
+    pub fn is_constant(&self) -> bool {
+        self.search(|expr| name_of(expr).is_some()).is_none()
+    }
+
     pub fn as_for(&self) -> Option<&For> {
         if let Expr::For(each) = self.expr() { Some(each) } else { None }
     }

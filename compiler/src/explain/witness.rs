@@ -52,10 +52,11 @@ impl Oracle<'_> {
         let mut clauses: Vec<_> = faults.iter().map(|fault| self.clause(fault)).collect();
         let position = draft.explanation.witnesses.len();
         if let Some(origin) = origin.filter(|_| !is_secret) {
-            clauses
-                .iter_mut()
-                .zip(faults)
-                .for_each(|(clause, fault)| clause.notes.extend(self.context(fault, &origin)));
+            let contexts: Vec<_> = faults.iter().map(|fault| self.context(fault, &origin)).collect();
+            for (number, clause) in clauses.iter_mut().enumerate() {
+                let is_last = contexts.get(number + 1) != Some(&contexts[number]);
+                clause.notes.extend(contexts[number].clone().filter(|_| is_last));
+            }
             draft.wanted.extend(self.focus(&origin, faults).map(|(focus, label)| (position, focus, Some(label))));
             draft.wanted.push((position, origin, None));
         }
@@ -80,9 +81,15 @@ impl Oracle<'_> {
             let first = self.follow(Part::whole(reference.clone()), is_variable).pop();
             first.and_then(|trail| self.variable(&trail.end.term)).zip(own).is_some_and(|(a, b)| std::ptr::eq(a, b))
         };
-        let inputs = self.inputs(faults).filter(|(_, origin)| origin.rank >= Rank::Variable);
-        let best = inputs.min_by_key(|(reference, origin)| (!is_own(reference), !origin.part.is_element()));
-        best.map(|(_, origin)| origin.element())
+        let inputs: Vec<_> = self.inputs(faults).filter(|(_, origin)| origin.rank >= Rank::Variable).collect();
+        let (_, best) =
+            inputs.iter().min_by_key(|(reference, origin)| (!is_own(reference), !origin.part.is_element()))?;
+        if best.part.is_element() {
+            return Some(best.clone().element());
+        }
+        // A rule about two attributes is about the object that has both.
+        let shared = inputs.iter().filter_map(|(_, other)| best.shared_steps(other)).min()?;
+        Some(best.truncated(shared))
     }
 
     /// The first part of an element that its faults read, and what to say there.
@@ -99,7 +106,7 @@ impl Oracle<'_> {
         let inner = self.home(&fault.term);
         inner.outwards().filter(|frame| !Rc::ptr_eq(frame, inner)).find_map(|frame| {
             let origin = self.frame_origins(frame).into_iter().next().filter(|it| it.rank >= Rank::Variable)?;
-            (!witness.is_inside(&origin) && witness.identity() != origin.identity()).then_some(())?;
+            (witness.shared_steps(&origin) != Some(origin.part.path.len())).then_some(())?;
             let name = &frame.iteration.as_ref()?.each.as_for()?.value_name.text;
             let (path, false) = self.path_text(&origin) else { return None };
             Some(format!("Here {} comes from {path}.", &name[..name.floor_char_boundary(text::NAME)]))

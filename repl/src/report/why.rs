@@ -80,7 +80,7 @@ fn clauses(out: &mut Text, clauses: &[Clause], previous: Option<&Clause>) {
             operands(out, clause, 4 + lead.len());
         }
         for note in &clause.notes {
-            out.plain("    ").plain(shortened(note, SENTENCE_WIDTH)).end_line();
+            out.plain("      ").plain(shortened(note, SENTENCE_WIDTH)).end_line();
         }
         last = Some(clause);
     }
@@ -96,11 +96,18 @@ fn outcome(clause: &Clause) -> &'static str {
 
 /// Puts each value under its operand where there is room, and the others on lines of their own.
 fn operands(out: &mut Text, clause: &Clause, indent: usize) {
-    // Characters outside ASCII may be of any width, and a value under `f(x)` could be taken for that of `x`.
+    // Characters outside ASCII may be of any width.
     let can_align = clause.text.is_ascii() && indent + clause.text.len() <= ALIGNED_WIDTH;
     let (mut row, mut taken, mut listed) = (String::new(), 0, Vec::new());
     for operand @ Operand { text, value, column } in &clause.operands {
-        match column.filter(|&column| can_align && column >= taken && indent + column + value.len() <= ALIGNED_WIDTH) {
+        let next = clause
+            .operands
+            .iter()
+            .filter_map(|it| it.column)
+            .filter(|&next| Some(next) >= column.map(|at| at + text.len()))
+            .min();
+        let end = next.map_or(ALIGNED_WIDTH - indent, |next| next.saturating_sub(2));
+        match column.filter(|&column| can_align && column >= taken && column + value.len() <= end) {
             Some(column) => {
                 row = format!("{row:column$}{value}");
                 taken = column + text.len().max(value.len() + 2);
@@ -112,7 +119,7 @@ fn operands(out: &mut Text, clause: &Clause, indent: usize) {
         out.plain(format_args!("{:indent$}", "")).add(Tone::Info, row).end_line();
     }
     for Operand { text, value, .. } in listed {
-        out.plain(format_args!("    {text} is ")).add(Tone::Info, value).end_line();
+        out.plain(format_args!("      {text} is ")).add(Tone::Info, value).end_line();
     }
 }
 
