@@ -66,14 +66,13 @@ impl Report {
 /// Lints the root module and every local module that it calls, each folder once.
 pub fn program(program: &Program) -> Report {
     let oldest = rules::oldest_version(program);
-    let mut findings = Vec::new();
-    for module in program.modules().iter().filter(|module| !module.is_remote && !module.is_incomplete) {
+    let lint = |module| {
         let mut linter = Linter::new(program, module, program.sources(), oldest);
-        findings.extend(stack::ensure(|| {
-            blocks(module).for_each(|(item, block)| linter.block(item, block));
-            linter.finish()
-        }));
-    }
+        blocks(module).for_each(|(item, block)| linter.block(item, block));
+        linter.finish()
+    };
+    let modules = program.modules().iter().filter(|module| !module.is_remote && !module.is_incomplete);
+    let findings: Vec<_> = stack::ensure(|| modules.flat_map(lint).collect());
     let misplaced = findings.iter().filter(|finding| finding.rule == Rule::LoopNameInMessage);
     let explained: HashSet<_> = misplaced.map(|finding| start(finding.span())).collect();
     let is_unexplained = |error: &&Diagnostic| error.span.is_none_or(|span| !explained.contains(&start(span)));
@@ -96,18 +95,23 @@ pub(crate) fn add_hints(program: &Program, conditions: &mut [Condition]) {
     for condition in conditions.iter_mut().filter(|it| matches!(it.status, Status::Fail | Status::Error)) {
         by_block.entry(condition.span).or_default().push(condition);
     }
-    if by_block.is_empty() {
-        return;
+    if !by_block.is_empty() {
+        stack::ensure(|| hint_blocks(program, by_block));
     }
+}
+
+fn hint_blocks(program: &Program, mut by_block: HashMap<Span, Vec<&mut Condition>>) {
+    const MOST_BLOCKS: usize = 100;
+    let mut left = MOST_BLOCKS;
     for module in program.modules() {
-        for (item, block) in blocks(module) {
-            let Some(instances) = by_block.remove(&block.condition.span()) else { continue };
-            // The version of Terraform explains no result of ours.
-            let mut linter = Linter::new(program, module, program.sources(), None);
-            let findings = stack::ensure(|| {
-                linter.block(item, block);
-                linter.finish()
-            });
+        // The version of Terraform explains no result of ours.
+        let mut linter = Linter::new(program, module, program.sources(), None);
+        let failed =
+            blocks(module).filter_map(|(item, block)| Some((item, block, by_block.remove(&block.condition.span())?)));
+        for (item, block, instances) in failed.take(left) {
+            left -= 1;
+            linter.block(item, block);
+            let findings = linter.finish();
             for condition in instances {
                 let applies = |it: &&Finding| it.rule != Rule::DefaultFails || condition.input_span.is_none();
                 condition.hints = findings.iter().filter(applies).map(|it| it.diagnostic.clone()).collect();
@@ -163,12 +167,14 @@ impl<'a> Linter<'a> {
         self.findings.extend(found);
     }
 
-    fn finish(mut self) -> Vec<Finding> {
+    /// The findings since the last call, with those in the locals that were read.
+    fn finish(&mut self) -> Vec<Finding> {
         while let Some(local) = self.pending_locals.pop() {
             self.subject(&self.folder.module.locals[local].value, Role::Value, None);
         }
         self.findings.sort_by_key(|finding| (finding.span(), finding.rule));
         self.findings.dedup_by_key(|finding| (finding.span(), finding.rule));
-        self.findings
+        self.seen_locals.clear();
+        std::mem::take(&mut self.findings)
     }
 }

@@ -65,6 +65,13 @@ variable "key" {
 }
 
 #[test]
+fn a_sensitive_constant_is_not_shown() {
+    let text =
+        NEVER_EMPTY.replace("var.names == []", "can(tonumber(local.key))") + "locals { key = sensitive(\"hunter2\") }";
+    Project::new(&[("main.tf", &text)]).run(&["lint", "--json"]).without(&["hunter2"]);
+}
+
+#[test]
 fn check_hints_only_at_conditions_that_fail_or_raise() {
     let project = Project::new(&[("main.tf", NEVER_EMPTY)]);
     project.run(&["check", "--var", "names=[]"]).expect(1, &["never equals", "length(var.names) == 0"]);

@@ -1,17 +1,18 @@
 //! `default-never-used`: an `optional()` attribute that is left out is null, not absent.
 
 use hclvm_vm::types::Type;
+use hclvm_vm::value::Quoted;
 
-use crate::expression::steps;
+use crate::expression::{literal, steps};
 use crate::lint::subject::{Omitted, Subject};
-use crate::lint::trace::{Precision, Visit};
+use crate::lint::trace::{Assumption, Fate, Inputs, Precision, Raise, Visit, has_stand_in_key};
 use crate::lint::{Finding, Rule};
-use crate::syntax::ast::{Expr, ExprId};
+use crate::syntax::ast::{Ast, Expr, ExprId};
 use crate::syntax::is_identifier;
 
 pub(super) fn never_used<'a>(subject: &'a Subject) -> impl Iterator<Item = Finding> + 'a {
     subject.omitted.iter().flat_map(move |omitted| {
-        let gives_null = omitted.trace.visits.iter().filter(|visit| visit.result.value.is_null());
+        let gives_null = omitted.trace.visits.iter().filter(|visit| visit.result.value.is_null() && !visit.is_moot);
         gives_null.filter_map(move |visit| finding(subject, omitted, visit))
     })
 }
@@ -19,30 +20,43 @@ pub(super) fn never_used<'a>(subject: &'a Subject) -> impl Iterator<Item = Findi
 fn finding(subject: &Subject, omitted: &Omitted, visit: &Visit) -> Option<Finding> {
     let name = omitted.omission.attribute.as_deref()?;
     let (function, args) = subject.call(visit.id)?;
-    let (attribute, fallbacks) = match (function, args) {
-        ("lookup", [object, _, fallback @ ..])
-            if visit.operands[1].value.as_str() == Some(name) && is_object(subject, *object) =>
-        {
-            let step = if is_identifier(name) { format!(".{name}") } else { format!("[{name:?}]") };
-            (format!("{}{step}", subject.text(*object)), fallback)
+    let (attribute, fallbacks, has_other_use) = match (function, args) {
+        ("lookup", [object, _, fallback @ ..]) if visit.operands[1].value.as_str() == Some(name) => {
+            let step = if is_identifier(name) { format!(".{name}") } else { format!("[{}]", Quoted(name)) };
+            (format!("{}{step}", subject.text(*object)), fallback, !is_object(subject, *object))
         }
-        ("try", [attempt, fallbacks @ ..]) if reads_only(subject, *attempt, name) && !may_fail(subject, *attempt) => {
-            (subject.text(*attempt).to_owned(), fallbacks)
+        ("try", [attempt, fallbacks @ ..]) if selection(subject.ast, subject.ast.unwrapped(*attempt))?.1 == name => {
+            (subject.text(*attempt).to_owned(), fallbacks, may_fail(subject, *attempt))
         }
         _ => return None,
     };
     // A null fallback asks for just what happens.
-    let first =
-        *fallbacks.first().filter(|&&first| !matches!(subject.ast[subject.ast.unwrapped(first)], Expr::Null))?;
+    let first = *fallbacks.first().filter(|&&it| !matches!(subject.ast[subject.ast.unwrapped(it)], Expr::Null))?;
+    if has_other_use && !makes_a_difference(subject, omitted, visit.id, first) {
+        return None;
+    }
     let reason = format!(
-        "{} is optional(): when it is left out it is null, not absent. So {function}() gives null, and never {}.",
+        "{} is optional(): when it is left out it is null, not absent. So {function}() then gives null, and not {}.",
         omitted.omission.address,
         subject.quote(first, "its fallback"),
     );
+    let tested = if has_other_use { format!("try({attribute}, null)") } else { attribute.clone() };
     let fix = (fallbacks.len() == 1)
-        .then(|| subject.enclosed(visit.id, format!("{attribute} == null ? {} : {attribute}", subject.text(first))));
+        .then(|| subject.enclosed(visit.id, format!("{tested} == null ? {} : {attribute}", subject.text(first))));
     let finding = Rule::DefaultNeverUsed.at(subject.span(visit.id), reason);
     Some(finding.advise("Test it with `== null`, or give optional() the default.").fix(subject.span(visit.id), fix))
+}
+
+/// Whether the null raises, or rejects an input that the fallback would let through.
+fn makes_a_difference(subject: &Subject, omitted: &Omitted, call: ExprId, fallback: ExprId) -> bool {
+    let trace = &omitted.trace;
+    let is_its_error = |raise: &Raise| raise.null.is_some_and(|it| subject.ast.unwrapped(it) == call);
+    let passes_with = |value| {
+        let assumed = [Assumption::new(subject.ast, subject.folder.sources, call, value)];
+        subject.retrace(Inputs::Without(omitted.part), &assumed).result.value.as_bool() == Some(true)
+    };
+    trace.raises.iter().any(|raise| raise.fate == Fate::Escapes && is_its_error(raise))
+        || trace.result.value.as_bool() == Some(false) && literal(subject.ast, fallback).is_some_and(passes_with)
 }
 
 /// Whether the expression is an object for all inputs, so that it has all its attributes.
@@ -51,27 +65,26 @@ fn is_object(subject: &Subject, id: ExprId) -> bool {
         let estimate = &visit.result;
         estimate.precision != Precision::Loose
             && matches!(estimate.value.ty(), Type::Object(_))
-            && !crate::lint::trace::has_stand_in_key(&estimate.value)
+            && !has_stand_in_key(&estimate.value)
     };
     subject.visits(id).all(is_object)
 }
 
-/// Whether the expression is a name followed by attributes of objects, of which the last is `name`.
-fn reads_only(subject: &Subject, id: ExprId, name: &str) -> bool {
-    let ast = subject.ast;
-    let (root, steps) = steps(ast, ast.unwrapped(id));
-    let selects = |id: ExprId| match &ast[id] {
-        Expr::Attr(target, name) => Some((*target, name.text.as_str())),
-        Expr::Index(target, key) if let Expr::String(name) = &ast[*key] => Some((*target, name.as_str())),
+/// The `a` and `b` of `a.b` or `a["b"]`.
+fn selection(ast: &Ast, id: ExprId) -> Option<(ExprId, &str)> {
+    match &ast[id] {
+        Expr::Attr(target, name) => Some((*target, &name.text)),
+        Expr::Index(target, key) if let Expr::String(name) = &ast[*key] => Some((*target, name)),
         _ => None,
-    };
-    matches!(ast[root], Expr::Name(_))
-        && steps.last().and_then(|step| selects(step.id)).is_some_and(|(_, last)| last == name)
-        && steps.iter().all(|step| selects(step.id).is_some_and(|(target, _)| is_object(subject, target)))
+    }
 }
 
-/// Whether the fallback serves when something on the way to the attribute is left out.
+/// Whether the fallback also serves when a key is missing, or something on the way to the attribute is left out.
 fn may_fail(subject: &Subject, attempt: ExprId) -> bool {
+    let ast = subject.ast;
+    let (root, steps) = steps(ast, ast.unwrapped(attempt));
     let mut raises = subject.omitted.iter().flat_map(|omitted| &omitted.trace.raises);
-    raises.any(|raise| subject.span(attempt).contains(subject.span(raise.id)))
+    !matches!(ast[root], Expr::Name(_))
+        || !steps.iter().all(|step| selection(ast, step.id).is_some_and(|(target, _)| is_object(subject, target)))
+        || raises.any(|raise| subject.span(attempt).contains(subject.span(raise.id)))
 }

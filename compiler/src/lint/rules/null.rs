@@ -4,10 +4,10 @@ use hclvm_vm::types::Type;
 use hclvm_vm::value::Value;
 
 use crate::config::Item;
-use crate::lint::subject::{Omitted, Role, Subject};
+use crate::lint::subject::{Omitted, Role, Subject, descendants};
 use crate::lint::trace::{Assumption, Fate, Inputs, Raise, Trace};
 use crate::lint::{Finding, Rule};
-use crate::syntax::ast::ExprId;
+use crate::syntax::ast::{BinaryOp, Expr, ExprId};
 
 pub(super) fn unguarded(subject: &Subject) -> Vec<Finding> {
     let of_attribute = |omitted: &Omitted| {
@@ -85,7 +85,6 @@ fn finding(subject: &Subject, omitted: &Omitted, operand: ExprId, error: &str) -
 
 /// The smallest bool around `operand` that must be true, where the loop variables of `operand` are in scope.
 fn enclosing_test(subject: &Subject, operand: ExprId) -> Option<ExprId> {
-    use crate::syntax::ast::{BinaryOp, Expr};
     let (ast, place) = (subject.ast, subject.span(operand));
     let around = |id: &ExprId| subject.span(*id).contains(place);
     let mut id = Some(subject.expression.id).filter(|_| subject.role == Role::Condition)?;
@@ -104,5 +103,5 @@ fn enclosing_test(subject: &Subject, operand: ExprId) -> Option<ExprId> {
     }
     let binds = |it: ExprId| matches!(&ast[it], Expr::For(each) if each.body().any(|part| around(&part)));
     let is_bool = subject.visits(id).all(|visit| visit.result.value.has_type(&Type::Bool));
-    (is_bool && !crate::lint::subject::descendants(ast, id).any(binds)).then_some(id)
+    (is_bool && !descendants(ast, id).any(binds)).then_some(id)
 }

@@ -1,5 +1,6 @@
 //! `needs-newer-terraform`: what only works from some version on, while `required_version` allows an older one.
 
+use foldhash::HashSet;
 use hclvm_vm::source::Span;
 use hclvm_vm::value::Value;
 
@@ -9,7 +10,7 @@ use crate::config::{self, Variable, Version};
 use crate::lint::subject::Subject;
 use crate::lint::trace::{Assumption, Fate, Folder, Inputs, Trace};
 use crate::lint::{Finding, Rule};
-use crate::syntax::ast::{BinaryOp, Expr, ExprId};
+use crate::syntax::ast::{Ast, BinaryOp, Expr, ExprId};
 
 const OTHER_OBJECTS: Version = Version([1, 9, 0]);
 const SHORT_CIRCUIT: Version = Version([1, 12, 0]);
@@ -69,7 +70,9 @@ pub(super) fn null_guards(subject: &Subject, oldest: (Version, Span)) -> Vec<Fin
         |(id, null)| subject.retrace(Inputs::Any, &[Assumption::new(subject.ast, subject.folder.sources, id, null)]);
     let assumed: Vec<Trace> = tests.into_iter().map(assume).collect();
     let traces = subject.omitted.iter().map(|omitted| &omitted.trace).chain(&assumed);
-    traces.filter_map(|trace| dropped_error(subject, trace, oldest)).collect()
+    let mut dropped: Vec<_> = traces.flat_map(|trace| dropped_errors(subject, trace)).collect();
+    dropped.sort_by_key(|it| (it.chain, it.guard));
+    dropped.chunk_by(|a, b| a.chain == b.chain).map(|same| chain_finding(subject, same, oldest)).collect()
 }
 
 /// The `x` of `x == null` or `x != null`, with the null of its type, unless it is never null.
@@ -92,49 +95,70 @@ fn tested_for_null(subject: &Subject, id: ExprId) -> Option<(ExprId, Value)> {
     Some((tested, Value::null(value.ty())))
 }
 
-fn dropped_error(subject: &Subject, trace: &Trace, oldest: (Version, Span)) -> Option<Finding> {
-    let (operator, null) = trace.raises.iter().find_map(|raise| match raise.fate {
-        Fate::Dropped(operator) => Some((operator, raise.null?)),
-        Fate::Escapes | Fate::Caught => None,
-    })?;
-    let Expr::Binary(op, ..) = subject.ast[operator] else { return None };
-    // `a || b || c` is one chain, however it is grouped.
-    let in_chain = |id: &ExprId| {
-        matches!(subject.ast[*id], Expr::Binary(other, ..) if other == op)
-            && subject.span(*id).start == subject.span(operator).start
-    };
-    let chain = subject.live().filter(in_chain).max().unwrap_or(operator);
-    let what = format!(
-        "`{}` raises the errors of both its sides, so this fails when {} is null",
-        op.symbol(),
-        subject.quote(null, "the value")
-    );
-    let finding = finding(subject.span(chain), &what, SHORT_CIRCUIT, oldest);
-    Some(finding.fix(subject.span(chain), as_conditional(subject, trace, chain, op)))
+/// An error of a null, and the chain of one operator that dropped it.
+struct Dropped {
+    chain: ExprId,
+    op: BinaryOp,
+    /// The position of the operand that decided the chain.
+    guard: usize,
+    null: ExprId,
 }
 
-/// The chain with the operand that decides it as the test of a `?:`.
-fn as_conditional(subject: &Subject, trace: &Trace, chain: ExprId, op: BinaryOp) -> Option<String> {
-    let (mut operands, mut first) = (Vec::new(), chain);
-    while let Expr::Binary(other, left, right) = subject.ast[first]
-        && other == op
+fn dropped_errors<'a>(subject: &'a Subject, trace: &'a Trace) -> impl Iterator<Item = Dropped> + 'a {
+    let (ast, mut seen) = (subject.ast, HashSet::default());
+    trace.raises.iter().filter_map(move |raise| {
+        let (Fate::Dropped(operator), Some(null)) = (raise.fate, raise.null) else { return None };
+        let Expr::Binary(op, ..) = ast[operator] else { return None };
+        // The links of `a || b || c` all start where `a` does.
+        let start = Some(subject.span(operator).start).filter(|&start| seen.insert((start, op)))?;
+        let is_link =
+            |&id: &ExprId| matches!(ast[id], Expr::Binary(it, ..) if it == op) && subject.span(id).start == start;
+        let chain = subject.live().filter(is_link).max()?;
+        let decides = |&id: &ExprId| trace.values(ast.unwrapped(id)).any(|it| it.as_bool() == Some(op == BinaryOp::Or));
+        Some(Dropped { chain, op, guard: operands(ast, chain, op).iter().position(decides)?, null })
+    })
+}
+
+fn operands(ast: &Ast, mut chain: ExprId, op: BinaryOp) -> Vec<ExprId> {
+    let mut operands = Vec::new();
+    while let Expr::Binary(link, left, right) = ast[chain]
+        && link == op
     {
         operands.push(right);
-        first = left;
+        chain = left;
     }
-    operands.push(first);
+    operands.push(chain);
     operands.reverse();
-    let decisive = Some(op == BinaryOp::Or);
-    let decides = |&id: &ExprId| trace.values(subject.ast.unwrapped(id)).any(|value| value.as_bool() == decisive);
-    let position = operands.iter().position(decides)?;
-    // The operands before a guard may be guards too, unless it comes last.
-    let is_last = position + 1 == operands.len();
-    let count = if is_last { 1 } else { position + 1 };
-    operands.rotate_right(usize::from(is_last));
-    let joined =
-        |ids: &[ExprId]| ids.iter().map(|&id| subject.text(id)).collect::<Vec<_>>().join(&format!(" {} ", op.symbol()));
-    let (guard, rest) = (joined(&operands[..count]), joined(&operands[count..]));
-    let conditional =
-        if op == BinaryOp::Or { format!("{guard} ? true : {rest}") } else { format!("{guard} ? {rest} : false") };
-    Some(subject.enclosed(chain, conditional))
+    operands
+}
+
+fn chain_finding(subject: &Subject, dropped: &[Dropped], oldest: (Version, Span)) -> Finding {
+    let Dropped { chain, op, null, .. } = dropped[0];
+    let null = subject.quote(null, "the value");
+    let what = format!("`{}` raises the errors of both its sides, so this fails when {null} is null", op.symbol());
+    let texts: Vec<_> = operands(subject.ast, chain, op).into_iter().map(|id| subject.text(id)).collect();
+    let guards: Vec<_> = dropped.iter().map(|it| it.guard).collect();
+    let fix = subject.enclosed(chain, as_conditionals(&texts, &guards, op));
+    finding(subject.span(chain), &what, SHORT_CIRCUIT, oldest).fix(subject.span(chain), fix)
+}
+
+/// The chain with a `?:` after each guard.
+fn as_conditionals(operands: &[&str], guards: &[usize], op: BinaryOp) -> String {
+    let (mut parts, mut part, symbol) = (Vec::new(), Vec::new(), format!(" {} ", op.symbol()));
+    for (position, &operand) in operands.iter().enumerate() {
+        let is_guard = guards.contains(&position);
+        if is_guard && position + 1 == operands.len() {
+            // It guards what comes before it.
+            parts.insert(0, operand.to_owned());
+        } else {
+            part.push(operand);
+        }
+        if !part.is_empty() && (is_guard || position + 1 == operands.len()) {
+            parts.push(std::mem::take(&mut part).join(&symbol));
+        }
+    }
+    match op {
+        BinaryOp::Or => parts.join(" ? true : "),
+        _ => parts.join(" ? ") + &" : false".repeat(parts.len() - 1),
+    }
 }

@@ -11,7 +11,7 @@ use super::{Estimate, Fate, Precision, holds_null, probe};
 use crate::expression::literal;
 use crate::syntax::ast::{Ast, BinaryOp, Expr, ExprId, UnaryOp};
 
-/// A value that every expression with the same text is taken to have, where it would otherwise be unknown.
+/// A value that every expression with the same text is taken to have, where it would otherwise be unknown or null.
 pub(in crate::lint) struct Assumption<'a> {
     text: [&'a str; 2],
     value: Value,
@@ -133,22 +133,51 @@ impl Tracer<'_> {
 
     /// `&&`, where a false side is `decisive`, or `||`, where a true one is.
     pub(super) fn logical(&mut self, id: ExprId, decisive: bool, sides: [ExprId; 2]) -> Estimate {
-        let watched = sides.map(|side| self.watch(side));
-        let raises_of_other = |side: usize| watched[1 - side].1.clone();
-        let [left, right] = [&watched[0].0, &watched[1].0];
-        if let Some(side) = [left, right].iter().position(|it| it.value.as_bool() == Some(decisive)) {
-            let escaping = self.trace.raises[raises_of_other(side)].iter_mut().filter(|it| it.fate == Fate::Escapes);
-            escaping.for_each(|raise| raise.fate = Fate::Dropped(id));
+        let first = self.trace.visits.len();
+        let (left, left_raises) = self.watch(sides[0]);
+        let middle = self.trace.visits.len();
+        let (right, right_raises) = self.watch(sides[1]);
+        let (results, raises) = ([left, right], [left_raises, right_raises]);
+        if let Some(side) = results.iter().position(|it| it.value.as_bool() == Some(decisive)) {
+            let (other, visits) = (1 - side, [first..middle, middle..self.trace.visits.len()]);
+            self.trace.visits[visits[other].clone()].iter_mut().for_each(|visit| visit.is_moot = true);
+            self.drop_raises(raises[other].clone(), id);
+            if results[other].value.is_null() {
+                // This too is an error before Terraform 1.12.
+                let raises = self.raise_on_null_side(id, sides, other);
+                self.drop_raises(raises, id);
+            }
             return Value::from(decisive).into();
         }
-        let undecided = [left, right].map(|it| !it.failed && !it.value.is_known());
+        let undecided = results.each_ref().map(|it| !it.failed && !it.value.is_known());
         for side in (0..2).filter(|&side| undecided[side]) {
-            self.guard(raises_of_other(side), sides[side], !decisive);
+            self.guard(raises[1 - side].clone(), sides[side], !decisive);
+            if decisive && results[1 - side].value.is_null() {
+                let raises = self.raise_on_null_side(id, sides, 1 - side);
+                self.guard(raises, sides[side], false);
+            }
         }
-        if left.failed || right.failed {
+        if results.iter().any(|it| it.failed) {
             return if undecided.contains(&true) { Estimate::of_type(Type::Bool) } else { Estimate::failure() };
         }
-        self.apply(id, &sides, &[left.clone(), right.clone()])
+        self.apply(id, &sides, &results)
+    }
+
+    fn drop_raises(&mut self, raises: Range<usize>, operator: ExprId) {
+        let escaping = self.trace.raises[raises].iter_mut().filter(|it| it.fate == Fate::Escapes);
+        escaping.for_each(|raise| raise.fate = Fate::Dropped(operator));
+    }
+
+    /// Notes the error of `null || false`, which only some inputs meet.
+    fn raise_on_null_side(&mut self, id: ExprId, sides: [ExprId; 2], side: usize) -> Range<usize> {
+        let first = self.trace.raises.len();
+        let either = |ids: &[ExprId]| Expr::Binary(BinaryOp::Or, ids[0], ids[1]);
+        if !self.is_general()
+            && let Err(error) = probe::synthetic(self.ast.span(id), &[&Value::NULL, &Value::bool(false)], either)
+        {
+            self.raise(id, *error, Some(sides[side]));
+        }
+        first..self.trace.raises.len()
     }
 
     fn catch(&mut self, id: ExprId) -> Estimate {
@@ -181,7 +210,9 @@ impl Tracer<'_> {
         }
         let (result, raises) = self.watch(last);
         if results.is_empty() {
-            return result;
+            // Attempts that fail for all inputs are a mistake of their own, and what follows from it is no news.
+            let is_mistake = self.is_general() && !attempts.is_empty() && !result.failed;
+            return if is_mistake { Estimate::default() } else { result };
         }
         if !self.is_general() {
             // An earlier attempt may well succeed.

@@ -59,6 +59,8 @@ pub(super) struct Visit {
     /// The operands of an operator, call, index or splat, in source order.
     pub operands: Operands,
     pub result: Estimate,
+    /// It is on one side of a `&&` or `||` that the other side decides.
+    pub is_moot: bool,
 }
 
 pub(super) type Operands = SmallVec<[Estimate; 2]>;

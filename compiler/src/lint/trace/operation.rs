@@ -79,6 +79,8 @@ impl Tracer<'_> {
                     _ if reads_world && !operands.iter().any(|it| it.value.is_null()) => {
                         Some(Estimate::of_type(function.returns.into()))
                     }
+                    // A secret must reach no message.
+                    "sensitive" => Some(Estimate::new(Value::unknown(operands[0].value.ty()), operands[0].precision)),
                     "lookup" if has_stand_in_key(&operands[0].value) && !operands[1].value.is_null() => {
                         Some(Estimate::any_of(&[&[some_element(&operands[0])], &operands[2..]].concat()))
                     }

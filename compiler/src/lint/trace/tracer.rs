@@ -27,7 +27,7 @@ impl<'a> Tracer<'a> {
 
     /// Whether results must hold for all inputs. Otherwise one possible input is followed.
     pub fn is_general(&self) -> bool {
-        self.inputs == Inputs::Any
+        self.inputs == Inputs::Any && self.assumed.is_empty()
     }
 
     pub fn visit(&mut self, id: ExprId) -> Estimate {
@@ -37,11 +37,12 @@ impl<'a> Tracer<'a> {
         let (id, mut operands) = (self.ast.unwrapped(id), Operands::new());
         let depth = self.folder.depth.replace(self.folder.depth.get() + 1);
         let mut result = descend(depth, || self.estimate(id, &mut operands));
-        if let Some(value) = self.assumption(id).filter(|_| !result.failed && !result.value.is_known()) {
+        let is_open = !result.failed && (!result.value.is_known() || result.value.is_null());
+        if let Some(value) = self.assumption(id).filter(|_| is_open) {
             result = value.into();
         }
         self.folder.depth.set(depth);
-        self.trace.visits.push(Visit { id, operands, result: result.clone() });
+        self.trace.visits.push(Visit { id, operands, result: result.clone(), is_moot: false });
         result
     }
 
@@ -82,7 +83,7 @@ impl<'a> Tracer<'a> {
     }
 
     fn reference(&mut self, root: &str, name: &str) -> Estimate {
-        let (module, reach) = (self.folder.module, &mut self.trace.reach);
+        let (is_general, module, reach) = (self.is_general(), self.folder.module, &mut self.trace.reach);
         match (root, name) {
             ("var", _) if let Some(index) = module.variables.position(name) => {
                 reach.variables.insert(index);
@@ -91,7 +92,7 @@ impl<'a> Tracer<'a> {
             ("local", _) if let Some(index) = module.locals.position(name) => {
                 let (estimate, read) = &*self.folder.local(index, self.inputs);
                 reach.locals.insert(index);
-                if self.inputs == Inputs::Any {
+                if is_general {
                     reach.variables.extend(&read.variables);
                     reach.names.extend(read.names.iter().cloned());
                 }
