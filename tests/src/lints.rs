@@ -83,7 +83,7 @@ fn modules() {
 fn the_manual_shows_each_rule_wrong_and_right() {
     let manual = include_str!("../../docs/lints.md");
     let complaints = Rule::ALL.into_iter().flat_map(|rule| {
-        let (_, section) = manual.split_once(&format!("\n### {}\n", rule.name())).expect(rule.name());
+        let (_, section) = manual.split_once(&format!("\n### {}\n", rule.name())).expect("each rule has a section");
         let example = section.split("```").nth(1).unwrap().strip_prefix("hcl\n").unwrap();
         [("# right", rule.name()), ("# wrong", "sound")].map(|(left_out, expected)| {
             let text: String = example.split_inclusive('\n').filter(|it| !it.trim_end().ends_with(left_out)).collect();

@@ -68,7 +68,7 @@ variable "key" {
 fn a_sensitive_constant_is_not_shown() {
     let text =
         NEVER_EMPTY.replace("var.names == []", "can(tonumber(local.key))") + "locals { key = sensitive(\"hunter2\") }";
-    Project::new(&[("main.tf", &text)]).run(&["lint", "--json"]).without(&["hunter2"]);
+    Project::new(&[("main.tf", &text)]).run(&["lint", "--json"]).expect(0, &[]).without(&["hunter2"]);
 }
 
 #[test]

@@ -44,9 +44,11 @@ fn resolve(folder: &Folder, own: &Variable, default: &Value, reference: &Referen
             Some(value) if !is_blank(default) && !is_blank(value) => value.clone().marked(other.marks()),
             _ => unknown(other.constraint.ty()),
         }),
-        "local" => {
-            folder.module.locals.position(name).and_then(|index| folder.local(index, Inputs::Any).0.constant().cloned())
-        }
+        "local" => folder
+            .module
+            .locals
+            .position(name)
+            .and_then(|index| folder.local(index, Inputs::Any).estimate.constant().cloned()),
         _ => None,
     };
     (value.unwrap_or_else(|| unknown(&Type::Dynamic)), 1)

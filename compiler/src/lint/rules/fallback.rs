@@ -32,7 +32,7 @@ fn finding(subject: &Subject, omitted: &Omitted, visit: &Visit) -> Option<Findin
     };
     // A null fallback asks for just what happens.
     let first = *fallbacks.first().filter(|&&it| !matches!(subject.ast[subject.ast.unwrapped(it)], Expr::Null))?;
-    if has_other_use && !makes_a_difference(subject, omitted, visit.id, first) {
+    if is_coalesced(subject, visit.id) || has_other_use && !makes_a_difference(subject, omitted, visit.id, first) {
         return None;
     }
     let reason = format!(
@@ -45,6 +45,13 @@ fn finding(subject: &Subject, omitted: &Omitted, visit: &Visit) -> Option<Findin
         .then(|| subject.enclosed(visit.id, format!("{tested} == null ? {} : {attribute}", subject.text(first))));
     let finding = Rule::DefaultNeverUsed.at(subject.span(visit.id), reason);
     Some(finding.advise("Test it with `== null`, or give optional() the default.").fix(subject.span(visit.id), fix))
+}
+
+/// Whether `coalesce` has a further fallback for the call.
+fn is_coalesced(subject: &Subject, call: ExprId) -> bool {
+    subject
+        .live()
+        .any(|id| matches!(subject.call(id), Some(("coalesce", [earlier @ .., _])) if earlier.contains(&call)))
 }
 
 /// Whether the null raises, or rejects an input that the fallback would let through.

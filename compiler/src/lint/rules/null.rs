@@ -74,7 +74,7 @@ fn finding(subject: &Subject, omitted: &Omitted, operand: ExprId, error: &str) -
     let finding = Rule::UnguardedNull.at(subject.span(operand), reason);
     let finding = finding.advise("Test it with `== null` first, or give optional() a default.");
     let is_null = omitted.trace.values(subject.ast.unwrapped(operand)).any(Value::is_null);
-    match enclosing_test(subject, operand).filter(|_| is_null) {
+    match enclosing_test(subject, operand).filter(|_| is_null && subject.call(operand).is_none()) {
         Some(test) => {
             let guarded = format!("{} == null ? true : {}", subject.text(operand), subject.text(test));
             finding.fix(subject.span(test), subject.enclosed(test, guarded))

@@ -12,12 +12,19 @@ use super::{Assumption, Estimate, Inputs, Reach, Trace};
 use crate::config::{Expression, Item, Module, Repetition};
 use crate::lint::omission::{Omissions, unknown};
 
+/// What a local is, and what it reads.
+#[derive(Default)]
+pub(in crate::lint) struct Local {
+    pub estimate: Estimate,
+    pub reach: Reach,
+}
+
 pub(in crate::lint) struct Folder<'a> {
     pub module: &'a Module,
     pub sources: &'a Sources,
     omissions: Vec<OnceCell<Omissions>>,
     examples: RefCell<HashMap<Inputs, Value>>,
-    locals: RefCell<HashMap<(Inputs, usize), Rc<(Estimate, Reach)>>>,
+    locals: RefCell<HashMap<(Inputs, usize), Rc<Local>>>,
     /// How many more expressions may be visited for the current subject.
     budget: Cell<usize>,
     /// How deep the tracers are, through all the locals that wait for one another.
@@ -73,11 +80,11 @@ impl<'a> Folder<'a> {
         }
     }
 
-    /// What a local is, and what it reads. Its errors are its own: to its readers it is then unknown.
-    pub fn local(&self, index: usize, inputs: Inputs) -> Rc<(Estimate, Reach)> {
+    /// The errors of a local are its own: to its readers it is then unknown.
+    pub fn local(&self, index: usize, inputs: Inputs) -> Rc<Local> {
         if let Inputs::Without(part) | Inputs::With(part) = inputs {
             let general = self.local(index, Inputs::Any);
-            if !general.1.variables.contains(&part.variable) {
+            if !general.reach.variables.contains(&part.variable) {
                 return general;
             }
         }
@@ -87,7 +94,7 @@ impl<'a> Folder<'a> {
         // This is what a cycle finds.
         self.locals.borrow_mut().insert((inputs, index), Rc::default());
         let trace = self.trace(&self.module.locals[index].value, None, inputs, &[]);
-        let known = Rc::new((Estimate { failed: false, ..trace.result }, trace.reach));
+        let known = Rc::new(Local { estimate: Estimate { failed: false, ..trace.result }, reach: trace.reach });
         self.locals.borrow_mut().insert((inputs, index), known.clone());
         known
     }

@@ -164,8 +164,8 @@ impl Tracer<'_> {
     }
 
     fn drop_raises(&mut self, raises: Range<usize>, operator: ExprId) {
-        let escaping = self.trace.raises[raises].iter_mut().filter(|it| it.fate == Fate::Escapes);
-        escaping.for_each(|raise| raise.fate = Fate::Dropped(operator));
+        let uncaught = self.trace.raises[raises].iter_mut().filter(|it| it.fate != Fate::Caught);
+        uncaught.for_each(|raise| raise.fate = Fate::Dropped(operator));
     }
 
     /// Notes the error of `null || false`, which only some inputs meet.

@@ -81,7 +81,7 @@ pub(super) enum Fate {
     Escapes,
     /// By `can` or `try`.
     Caught,
-    /// By this `&&` or `||`, because its other side decides.
+    /// By this `&&` or `||`, the outermost one that its other side decides.
     Dropped(ExprId),
 }
 

@@ -2,7 +2,7 @@
 
 use hclvm_vm::builtins::{self, Effect};
 use hclvm_vm::types::Type;
-use hclvm_vm::value::Value;
+use hclvm_vm::value::{Unknown, Value};
 use smallvec::SmallVec;
 
 use super::probe::{self, Outcome};
@@ -95,6 +95,10 @@ impl Tracer<'_> {
         let function = if let Expr::Call(call) = &self.ast[id] { function_name(call) } else { "" };
         let precision = Estimate::worst(operands);
         match self.run(id, ids, operands) {
+            // With an unknown list inside, the VM cannot tell the length of the tuple, and so gives it no type.
+            Ok(value) if function == "flatten" && value.is_dynamic() && operands[0].value.ty().is_sequence() => {
+                Estimate::new(Value::tuple(leaves(&operands[0].value)), precision.max(Precision::Typical))
+            }
             Ok(value) if self.is_general() && self.is_misleading(id, &value, operands) => Estimate::of_type(value.ty()),
             Ok(value) if function.starts_with("coalesce") && precision != Precision::Exact => {
                 Estimate::new(value, Precision::Loose)
@@ -142,4 +146,15 @@ impl Tracer<'_> {
 
 fn holds_stand_in_key(value: &Value) -> bool {
     has_stand_in_key(value) || value.elements().unwrap_or_default().iter().any(holds_stand_in_key)
+}
+
+/// The typical elements of a flattened sequence.
+fn leaves(value: &Value) -> Vec<Value> {
+    match (value.as_sequence(), value.as_unknown()) {
+        (Some(elements), _) => elements.iter().flat_map(leaves).collect(),
+        (_, Some(Unknown { ty, .. })) if ty.is_sequence() => {
+            ty.parts().iter().flat_map(|part| leaves(&Value::unknown(part.clone()))).collect()
+        }
+        _ => vec![value.clone()],
+    }
 }

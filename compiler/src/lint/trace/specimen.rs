@@ -27,7 +27,7 @@ fn arguments(function: &str, args: &[&Value]) -> Option<Vec<Value>> {
         ("timeadd", 0) | ("timecmp", _) | ("formatdate", 1) => Some("2000-01-01T00:00:00Z".into()),
         ("timeadd", 1) => Some("1h".into()),
         ("formatdate", 0) => Some("YYYY".into()),
-        ("cidrhost" | "cidrsubnet" | "cidrsubnets", 0) => Some("::/0".into()),
+        ("cidrhost" | "cidrsubnet", 0) => Some("::/0".into()),
         ("cidrhost" | "contains", 1) | ("cidrsubnet", 2) => Some(0.into()),
         ("parseint", 0) if arg.has_type(&Type::String) => Some("0".into()),
         ("contains" | "index" | "sum" | "flatten" | "join" | "coalescelist" | "concat" | "merge" | "parseint", 0)

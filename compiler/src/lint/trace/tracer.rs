@@ -3,6 +3,7 @@
 use hclvm_vm::diagnostic::Diagnostic;
 use hclvm_vm::types::Type;
 
+use super::folder::Local;
 use super::{Assumption, Estimate, Fate, Folder, Inputs, Operands, Raise, Trace, Visit};
 use crate::expression::{descend, literal};
 use crate::lint::subject::call;
@@ -90,7 +91,7 @@ impl<'a> Tracer<'a> {
                 self.folder.variable(index, self.inputs).into()
             }
             ("local", _) if let Some(index) = module.locals.position(name) => {
-                let (estimate, read) = &*self.folder.local(index, self.inputs);
+                let Local { estimate, reach: read } = &*self.folder.local(index, self.inputs);
                 reach.locals.insert(index);
                 if is_general {
                     reach.variables.extend(&read.variables);
