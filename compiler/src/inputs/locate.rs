@@ -4,16 +4,15 @@
 //! found by reading the tokens once more, in one pass for all of them.
 
 use std::borrow::Cow;
-use std::iter::Peekable;
-use std::ops::Range;
 
 use foldhash::HashMap;
 use hclvm_vm::source::{Sources, Span};
 use hclvm_vm::types::PathStep;
 use hclvm_vm::value::Value;
 
+use super::outline::Outline;
 use crate::syntax::ast::{Ast, Expr};
-use crate::syntax::{Token, parse_expression, tokens};
+use crate::syntax::{Token, parse_expression};
 
 /// Where an element is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,9 +30,7 @@ pub fn locate(sources: &Sources, span: Span, paths: &[&[PathStep]]) -> Vec<Place
     let (text, json) = (sources.snippet(span), sources.get(span.file).name().ends_with(".json"));
     let mut places = vec![None; paths.len()];
     let wanted: Vec<_> = (0..paths.len()).collect();
-    let written = tokens(text).filter(|(token, _)| *token != Token::Comment);
-    let tokens: Box<dyn Iterator<Item = _>> = if json { Box::new(json_tokens(text)) } else { Box::new(written) };
-    Walk { text, span, json, tokens: tokens.peekable(), end: 0, paths, places: &mut places }.value(&wanted, 0);
+    Walk { text, span, json, tokens: Outline::new(text, json), end: 0, paths, places: &mut places }.value(&wanted, 0);
     let whole = |path: &[PathStep]| Place { entry: span, value: span, exact: path.is_empty() };
     places.into_iter().zip(paths).map(|(place, path)| place.unwrap_or_else(|| whole(path))).collect()
 }
@@ -44,18 +41,18 @@ enum Step<'a> {
     Index(usize),
 }
 
-struct Walk<'a, I: Iterator> {
+struct Walk<'a> {
     text: &'a str,
     span: Span,
     json: bool,
-    tokens: Peekable<I>,
+    tokens: Outline<'a>,
     /// Where the last token taken ends.
     end: usize,
     paths: &'a [&'a [PathStep]],
     places: &'a mut [Option<Place>],
 }
 
-impl<'a, I: Iterator<Item = (Token, Range<usize>)>> Walk<'a, I> {
+impl<'a> Walk<'a> {
     /// Reads one expression, which the `wanted` paths reach after `depth` steps.
     fn value(&mut self, wanted: &[usize], depth: usize) {
         let mut steps: HashMap<Step, Vec<usize>> = HashMap::default();
@@ -84,12 +81,12 @@ impl<'a, I: Iterator<Item = (Token, Range<usize>)>> Walk<'a, I> {
             while matches!(self.peek(), Some(Token::Comma | Token::Newline)) {
                 self.take();
             }
-            let Some((token, first)) = self.tokens.peek().cloned() else { return };
+            let Some((token, first)) = self.tokens.next.clone() else { return };
             if closes(token) || (index == 0 && &self.text[first.clone()] == "for") {
                 break;
             }
             let step = if keyed { self.key(first.start) } else { Step::Index(index) };
-            let start = self.tokens.peek().map_or(self.end, |(_, range)| range.start);
+            let start = self.tokens.next.as_ref().map_or(self.end, |(_, range)| range.start);
             let wanted = steps.get(&step).map_or(&[][..], Vec::as_slice);
             // Of two equal keys, the last counts.
             wanted.iter().for_each(|&path| self.places[path] = None);
@@ -125,16 +122,21 @@ impl<'a, I: Iterator<Item = (Token, Range<usize>)>> Walk<'a, I> {
         let mut depth = 0_usize;
         while let Some(token) = self.peek().filter(|&token| depth > 0 || !(stops(token) || closes(token))) {
             depth = depth + usize::from(opens(token)) - usize::from(closes(token));
-            self.take();
+            if depth > 0 {
+                self.tokens.advance_towards_bracket();
+            } else {
+                self.take();
+            }
         }
     }
 
-    fn peek(&mut self) -> Option<Token> {
-        self.tokens.peek().map(|&(token, _)| token)
+    fn peek(&self) -> Option<Token> {
+        self.tokens.next.as_ref().map(|&(token, _)| token)
     }
 
     fn take(&mut self) -> Option<Token> {
-        let (token, range) = self.tokens.next()?;
+        let (token, range) = self.tokens.next.take()?;
+        self.tokens.advance();
         if token != Token::Newline {
             self.end = range.end;
         }
@@ -176,31 +178,6 @@ fn decoded(written: &str, json: bool) -> String {
     key.as_ref().and_then(Value::as_str).unwrap_or(written).to_owned()
 }
 
-/// The outline of valid JSON. HCL's lexer would read a `${` in a string as a template.
-fn json_tokens(text: &str) -> impl Iterator<Item = (Token, Range<usize>)> {
-    let mut bytes = text.bytes().enumerate().filter(|(_, byte)| !byte.is_ascii_whitespace());
-    std::iter::from_fn(move || {
-        let (start, byte) = bytes.next()?;
-        let token = match byte {
-            b'{' => Token::OpenBrace,
-            b'}' => Token::CloseBrace,
-            b'[' => Token::OpenBracket,
-            b']' => Token::CloseBracket,
-            b',' => Token::Comma,
-            b':' => Token::Colon,
-            b'"' => loop {
-                match bytes.next()? {
-                    (end, b'"') => return Some((Token::String, start..end + 1)),
-                    (_, b'\\') => drop(bytes.next()),
-                    _ => {}
-                }
-            },
-            _ => Token::Number,
-        };
-        Some((token, start..start + 1))
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -222,6 +199,7 @@ mod tests {
             ("{\n  # a = 0\n  \"a\" : { b = 1 }\n  c = 2\n}", "a", "\"a\" : { b = 1 }"),
             ("{ a = <<E\n}, b = 1\nE\n b = 2 }", "b", "b = 2"),
             ("[\"${[1, 2][0]},\", 1 +\n 2,\n 3\n]", "2", "3"),
+            ("[{ a = \"}\", b = \"\\\"]${\"}\"}\" /* } */, c = <<E\n\"}\nE\n}, 2]", "1", "2"),
             ("{ a = { b = 1 }, a = { b = 2 } }", "a/b", "b = 2"),
             ("{ \"\\u00e9\" = 1 }", "é", "\"\\u00e9\" = 1"),
             ("{ a = { b = 1 } }", "a/c", "~a = { b = 1 }"),

@@ -18,6 +18,7 @@ mod convert;
 mod data;
 mod file;
 mod locate;
+mod outline;
 mod state;
 mod var_file;
 

@@ -9,7 +9,7 @@ use hclvm_vm::json::{Error, Problem, Reader};
 use hclvm_vm::number::Number;
 use hclvm_vm::source::{FileId, Span};
 use hclvm_vm::stack;
-use hclvm_vm::value::{Item, Pull, View};
+use hclvm_vm::value::{Item, Pull, Value, View};
 
 use super::ast::{Ast, Attribute, Body, Expr, ExprId, Ident};
 use super::builder::{MAX_ERRORS, Origin};
@@ -158,11 +158,11 @@ impl Lowering<'_> {
         members.map(|(key, value)| (self.string(&key.text, key.span, keys), self.value(value))).collect()
     }
 
-    /// The first member with each key. Unlike the native syntax, JSON refuses the others.
+    /// The first member with each key, in normal form C. Unlike the native syntax, JSON refuses the others.
     fn distinct<'m>(&mut self, members: impl Iterator<Item = &'m Member>, title: &'static str) -> Vec<&'m Member> {
         let mut seen = HashMap::new();
         let is_first = |(key, _): &&'m Member| {
-            let first = *seen.entry(&key.text).or_insert(key.span);
+            let first = *seen.entry(Value::from(key.text.as_str())).or_insert(key.span);
             if first != key.span {
                 self.report(
                     Diagnostic::error(title, "A key may appear only once.").at(key.span).label(first, "first set here"),

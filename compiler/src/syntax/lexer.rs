@@ -93,6 +93,16 @@ impl<'a> Tokens<'a> {
         self.open.len()
     }
 
+    /// Whether the next token is code, and not a part of a template.
+    pub(crate) fn is_in_code(&self) -> bool {
+        matches!(self.open.last(), None | Some(Open::Bracket | Open::Brace | Open::Sequence))
+    }
+
+    /// Skips `len` bytes of code, in which nothing may open or close.
+    pub(crate) fn pass_over(&mut self, len: usize) {
+        self.code.bump(len);
+    }
+
     fn offset(&self) -> usize {
         self.code.span().end
     }

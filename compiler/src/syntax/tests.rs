@@ -175,6 +175,7 @@ fn json_var_files_refuse_repeated_keys() {
         (r#"{"//": 1, "//": 2, "a": {"//": 3}}"#, r#"a=(object "//" 3)"#, &[]),
         (r#"{"a": 1, "a": 1}"#, "a=1", &["Duplicate attribute definition"]),
         (r#"{"a": {"b": 1, "b": 1}}"#, r#"a=(object "b" 1)"#, &["Duplicate object attribute"]),
+        (r#"{"a": {"é": 1, "e\u0301": 1}}"#, r#"a=(object "é" 1)"#, &["Duplicate object attribute"]),
         ("[]", "", &["Root value must be object"]),
         ("\u{feff}{}", "", &["Invalid JSON"]),
         (&"[".repeat(100_000), "", &["Limit exceeded"]),
