@@ -5,6 +5,8 @@
 use std::path::Path;
 use std::{env, fs};
 
+use hclvm_compiler::syntax::ast::Ast;
+use hclvm_compiler::syntax::parse_expression;
 use serde::Deserialize;
 
 use crate::fixture::{self, Answer, Fixture};
@@ -59,4 +61,11 @@ fn expressions_give_terraforms_answers() {
     }
     assert!(count > 0, "no case file has {wanted:?} in its name");
     assert!(failures.is_empty(), "{}\n{} of {count} cases differ", failures.join("\n"), failures.len());
+}
+
+#[test]
+fn syntax_errors_are_found_by_the_parser() {
+    for Case { expr, .. } in read_cases(&fixture::folder().with_file_name("syntax-errors.jsonl")) {
+        assert_ne!(parse_expression(&mut Ast::default(), Default::default(), &expr).diagnostics, [], "{expr}");
+    }
 }

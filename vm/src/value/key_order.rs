@@ -26,13 +26,13 @@ pub(super) fn key_order<'a>(
     while let Some((range, offset)) = pending.pop() {
         let mut start = range.start;
         let run = &mut entries[range];
-        let mut longest = 0;
+        let mut shortest = usize::MAX;
         for entry in run.iter_mut() {
-            longest = longest.max(key(entry.at).len());
+            shortest = shortest.min(key(entry.at).len());
             entry.word = word(key(entry.at), offset);
         }
-        if longest <= offset {
-            drop_repeats(run, |at| key(at).len(), &mut repeated);
+        if shortest < offset {
+            sort_whole_keys(run, &key, &mut repeated);
             continue;
         }
         run.sort_unstable_by_key(|entry| entry.word);
@@ -56,13 +56,13 @@ fn word(key: &[u8], offset: usize) -> u64 {
     }
 }
 
-/// Settles keys that differ, if at all, only in how many NUL bytes end them.
+/// Settles a run in which some key has ended, where padding can no longer be told from NUL bytes.
 #[cold]
-fn drop_repeats(run: &mut [Entry], len: impl Fn(usize) -> usize, repeated: &mut impl FnMut(usize, usize)) {
-    run.sort_unstable_by_key(|entry| (len(entry.at), entry.at));
+fn sort_whole_keys<'a>(run: &mut [Entry], key: &impl Fn(usize) -> &'a [u8], repeated: &mut impl FnMut(usize, usize)) {
+    run.sort_unstable_by_key(|entry| (key(entry.at), entry.at));
     for index in 1..run.len() {
         let (earlier, later) = (run[index - 1].at, run[index].at);
-        if len(earlier) == len(later) {
+        if key(earlier) == key(later) {
             repeated(earlier, later);
             run[index - 1].at = DROPPED;
         }
