@@ -20,8 +20,10 @@ pub enum Verdict {
     SameValue,
     /// Both fail, and hclvm gives Terraform's first title, or only titles that Terraform gives too.
     SameError,
-    /// Terraform panics, hangs or answers at random.
-    LeftOut,
+    /// Terraform panics or hangs.
+    TerraformPanics,
+    /// Terraform does not always give the same answer.
+    TerraformVaries,
     /// Both fail, but under other titles.
     OtherTitle,
     /// They print different values.
@@ -37,7 +39,7 @@ pub enum Verdict {
 impl Verdict {
     /// Whether hclvm is at fault.
     pub fn is_mismatch(self) -> bool {
-        self > Self::LeftOut
+        self > Self::TerraformVaries
     }
 }
 
@@ -58,7 +60,7 @@ impl Comparison {
     /// Asks both.
     pub fn judge(&mut self, expression: &str) -> io::Result<Verdict> {
         let Some(own) = self.own_answer(expression) else { return Ok(Verdict::Panicked) };
-        let Some(reference) = self.terraform.ask(expression)? else { return Ok(Verdict::LeftOut) };
+        let Some(reference) = self.terraform.ask(expression)? else { return Ok(Verdict::TerraformPanics) };
         let verdict = match (&reference, &own) {
             (Answer::Value(_), _) if reference == own => return Ok(Verdict::SameValue),
             (Answer::Errors(titles), Answer::Errors(own))
@@ -73,7 +75,7 @@ impl Comparison {
         };
         for _ in 0..REPEATS {
             if self.terraform.ask(expression)?.as_ref() != Some(&reference) {
-                return Ok(Verdict::LeftOut);
+                return Ok(Verdict::TerraformVaries);
             }
         }
         Ok(verdict)

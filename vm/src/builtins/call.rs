@@ -196,8 +196,7 @@ impl Builtin {
             if arg.is_null() && !param.null {
                 return Err(CallError::argument(index, "it must not be null"));
             }
-            let is_open = || arg.unmarked().as_unknown().is_some_and(|unknown| unknown.attributes.is_some());
-            if arg.is_dynamic() && !param.dynamic && !(param.open && is_open()) {
+            if arg.is_dynamic() && !param.dynamic && !(param.open && arg.is_open_record()) {
                 return Ok(unknown_result(Type::Dynamic));
             }
             has_unknown |= !arg.is_known() && !param.unknown;

@@ -7,7 +7,7 @@ use super::frame::Slot;
 use super::{Machine, Step, stop};
 use crate::builtins::CallError;
 use crate::bytecode::{CallSite, Pc};
-use crate::types::{Constraint, Type};
+use crate::types::{Constraint, Type, convert};
 use crate::value::{Marks, Unknown, Value};
 
 impl Machine<'_> {
@@ -75,15 +75,16 @@ impl Machine<'_> {
 
     pub(super) fn convert(&mut self, value: &Value, constraint: &Constraint, pc: Pc) -> Slot<'static> {
         if !self.operands_failed(pc) {
-            if value.unmarked().as_unknown().is_some_and(|unknown| unknown.attributes.is_none()) {
+            if !value.is_known() && !value.is_open_record() {
                 // Not even its type is checked: `convert(var.unknown_number, bool)` is an unknown bool.
                 return Slot::Own(
                     Value::from(Unknown::derived(constraint.ty().clone(), [value])).marked(value.marks()),
                 );
             }
-            // Unlike the value of a variable, this one must fit before any default is filled in too.
+            // Unlike a variable, this takes its type from the value as it is before any default is filled in.
             let plain = value.unmarked_deep();
-            match constraint.without_defaults().apply(&plain).and_then(|_| constraint.apply(&plain)) {
+            let with_defaults = |bare: Value| convert(&constraint.apply(&plain)?, &bare.ty());
+            match constraint.without_defaults().apply(&plain).and_then(with_defaults) {
                 Ok(converted) => return Slot::Own(converted.marked(value.deep_marks())),
                 Err(error) => self.raise(pc, FaultKind::Conversion(Box::new(error)), [value]),
             }
@@ -133,7 +134,7 @@ impl Machine<'_> {
 /// An open record is a resource that exists, whatever its other attributes turn out to be.
 #[inline]
 fn is_settled(value: &Value) -> bool {
-    value.is_wholly_known() || value.unmarked().as_unknown().is_some_and(|unknown| unknown.attributes.is_some())
+    value.is_wholly_known() || value.is_open_record()
 }
 
 /// The result of a function that only a provider could run.

@@ -6,8 +6,8 @@ use super::Machine;
 use super::fault::{FaultKind, failed};
 use super::frame::Slot;
 use crate::bytecode::{Pc, Primitive};
-use crate::types::{ConvertError, Problem, Type, convert, unify};
-use crate::value::{Bound, Unknown, Value};
+use crate::types::{ConvertError, Problem, Type, convert, unify, unify_values};
+use crate::value::{Bound, Unknown, Value, View};
 
 impl Primitive {
     /// Whether `value` is a known and unmarked value of this type.
@@ -101,7 +101,7 @@ fn shared_type(then: &Value, otherwise: &Value) -> Option<Type> {
 /// Beside a list or map of no element type, the elements of a tuple or object must agree as they stand:
 /// `true ? [[1], ["a"]] : tolist([])` fails, although `tolist([[1], ["a"]])` does not.
 fn convert_arm(chosen: &Value, other: &Value, ty: &Type) -> Result<Value, ConvertError> {
-    let converted = convert(chosen, ty)?;
+    let converted = convert(chosen, ty).or_else(|error| convert(&loosened(chosen, other).ok_or(error)?, ty))?;
     let is_open = matches!(ty, Type::List(element) | Type::Map(element) if **element == Type::Dynamic);
     if is_open
         && other.has_type(ty)
@@ -113,6 +113,20 @@ fn convert_arm(chosen: &Value, other: &Value, ty: &Type) -> Result<Value, Conver
         }
     }
     Ok(converted)
+}
+
+/// Beside a map, an object whose attributes share no type but `any` loses the types of its nulls and unknowns:
+/// `true ? {a = tolist(null), b = null} : var.tags` is a map of strings.
+#[cold]
+fn loosened(chosen: &Value, other: &Value) -> Option<Value> {
+    let View::Object(object) = chosen.unmarked().view() else { return None };
+    let loosen = |part: &Value| match part {
+        _ if part.is_null() => Value::NULL.marked(part.marks()),
+        _ if !part.is_known() => Value::from(Unknown::derived(Type::Dynamic, [part])).marked(part.marks()),
+        _ => part.clone(),
+    };
+    (matches!(other.ty(), Type::Map(_)) && unify_values(object.values())? == Type::Dynamic)
+        .then(|| chosen.unmarked().map_elements(loosen))
 }
 
 /// The result under an unknown condition, which keeps what is true of both arms.

@@ -4,7 +4,7 @@ use super::fault::{FaultKind, failed};
 use super::frame::Slot;
 use super::loops::Pass;
 use super::{Machine, Step};
-use crate::types::Type;
+use crate::types::{Type, align};
 use crate::value::{Unknown, Value, View};
 
 impl Machine<'_> {
@@ -49,20 +49,24 @@ impl Machine<'_> {
         let element = match (pass.collection.element_type(), values.first()) {
             (None, _) => return Ok(Value::tuple(values)),
             (Some(element), None) => self.element_type(pass, element)?,
-            (Some(element), Some(first)) => {
-                let ty = first.ty();
-                if !values.iter().all(|value| value.has_type(&ty)) {
-                    // The attributes of open records differ as far as they are known.
-                    if element.has_dynamic() && !pass.collection.is_wholly_known() {
-                        return Ok(Value::tuple(values));
-                    }
-                    self.raise(pass.pc, FaultKind::UnevenSplat, []);
-                    return Ok(failed(Type::Dynamic).into_value());
-                }
-                ty
-            }
+            (Some(_), Some(first)) => first.ty(),
         };
-        Ok(Value::list(element, values))
+        let is_even = values.iter().all(|value| value.has_type(&element));
+        Ok(if is_even { Value::list(element, values) } else { self.uneven_list(pass, values) })
+    }
+
+    /// The result for a list whose elements gave values of several types. Those of no type take that of the others.
+    #[cold]
+    fn uneven_list(&mut self, pass: Pass, mut values: Vec<Value>) -> Value {
+        // The attributes of open records differ as far as they are known.
+        if pass.collection.has_open_record() {
+            return Value::tuple(values);
+        }
+        let Some(element) = align(&mut values) else {
+            self.raise(pass.pc, FaultKind::UnevenSplat, []);
+            return failed(Type::Dynamic).into_value();
+        };
+        Value::list(element, values)
     }
 
     /// The type of the result for a source of the type `source`.

@@ -146,15 +146,20 @@ fn settle_elements(collection: &Value, elements: &mut Vec<Value>, to: &Type) -> 
         let shared = unify_values(elements.iter()).ok_or_else(|| disagreement(collection, elements))?;
         *elements = convert_each(collection, elements, &shared)?;
     }
+    align(elements).ok_or_else(|| disagreement(collection, elements))
+}
+
+/// The type that all the elements have already, once those of no type have been given it.
+pub(crate) fn align(elements: &mut [Value]) -> Option<Type> {
     let typed = || elements.iter().filter(|element| !element.is_dynamic());
     let shared = typed().next().map(Value::ty).unwrap_or_default();
     if !typed().all(|element| element.has_type(&shared)) {
-        return Err(disagreement(collection, elements));
+        return None;
     }
     for untyped in elements.iter_mut().filter(|element| element.is_dynamic()) {
-        *untyped = convert(untyped, &shared)?;
+        *untyped = convert(untyped, &shared).ok()?;
     }
-    Ok(shared)
+    Some(shared)
 }
 
 #[cold]

@@ -11,6 +11,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 pub use self::constraint::{Attribute, Constraint, Form};
+pub(crate) use self::convert::align;
 pub use self::convert::{can_convert, convert};
 pub use self::display::Console;
 pub use self::mismatch::{ConvertError, Path, PathStep, Problem};

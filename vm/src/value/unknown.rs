@@ -227,6 +227,17 @@ impl Value {
         Unknown::new(ty, Origins::default()).into()
     }
 
+    /// Whether this is an open record, under any marks.
+    pub fn is_open_record(&self) -> bool {
+        self.unmarked().as_unknown().is_some_and(|unknown| unknown.attributes.is_some())
+    }
+
+    /// Whether there is an open record anywhere in this value.
+    pub(crate) fn has_open_record(&self) -> bool {
+        let elements = self.unmarked().elements().filter(|_| !self.is_wholly_known()).unwrap_or_default();
+        self.is_open_record() || elements.iter().any(Self::has_open_record)
+    }
+
     /// What is certain about this value, known or not, under any marks.
     pub fn refinement(&self) -> Refinement {
         let value = self.unmarked();

@@ -11,7 +11,7 @@ pub(super) mod sequence;
 pub(super) mod set;
 
 use super::{Call, CallError, Ty};
-use crate::types::{Type, convert};
+use crate::types::{Type, align, convert};
 use crate::value::Value;
 
 type Outcome<T = Value> = Result<T, CallError>;
@@ -47,19 +47,10 @@ fn converted(call: &Call, index: usize, to: &Type) -> Outcome {
 
 /// The type of elements that were converted to `planned`. Where that is open, they must agree among themselves.
 fn settle(planned: Type, elements: &mut [Value]) -> Outcome<Type> {
-    if !planned.has_dynamic() {
+    if !planned.has_dynamic() || elements.is_empty() {
         return Ok(planned);
     }
-    let Some(shared) = elements.iter().find(|element| !element.is_dynamic()).map(Value::ty) else { return Ok(planned) };
-    let disagreement = || CallError::failed("the elements of the result would not all have one type");
-    for element in elements {
-        if element.is_dynamic() {
-            *element = convert(element, &shared).map_err(|_| disagreement())?;
-        } else if !element.has_type(&shared) {
-            return Err(disagreement());
-        }
-    }
-    Ok(shared)
+    align(elements).ok_or_else(|| CallError::failed("the elements of the result would not all have one type"))
 }
 
 /// The elements of all `parts`, once the limits have allowed so many.

@@ -199,7 +199,7 @@ impl Flattened {
                 self.add_elements(element);
             } else {
                 // An open record has no type either, but is certainly no sequence.
-                if inner.as_unknown().is_some_and(|it| it.ty == Type::Dynamic && it.attributes.is_none()) {
+                if !inner.is_known() && inner.is_dynamic() && !inner.is_open_record() {
                     self.has_unknown_length |= element.marks().is_empty();
                     self.has_marked_unknown = true;
                 }

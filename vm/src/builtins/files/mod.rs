@@ -61,7 +61,7 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
         .doc("Renders a file as a template, with the given variables. A lone `${...}` keeps the type of its value.")
         .examples(&[(r#"templatefile("templates/hello.tftpl", { name = "you" })"#, r#""Hello, you!\n""#)]),
     on_file("templatestring", template::from_string)
-        .params(&[Param::new("template", Ty::Any).marked().unknown().dynamic(), VARIABLES])
+        .params(&[Param::new("template", Ty::Any).marked().unknown().dynamic(), VARIABLES.dynamic()])
         .doc("Renders a string as a template, with the given variables. The string must be given by a reference.")
         .examples(&[(r#"[for t in ["Hi, $${name}"] : templatestring(t, { name = "you" })]"#, r#"["Hi, you"]"#)]),
 ];

@@ -1,6 +1,6 @@
 //! `templatefile` and `templatestring`. Neither can be called from a template, so they never recurse.
 
-use super::{read_text, reading, secrecy, text, unknown_result};
+use super::{read_text, reading, secrecy, text};
 use crate::builtins::{Call, CallError, Ty};
 use crate::context::Template;
 use crate::types::{Type, convert};
@@ -13,8 +13,11 @@ pub(super) fn from_file(call: &Call) -> Result<Value, CallError> {
 
 pub(super) fn from_string(call: &Call) -> Result<Value, CallError> {
     refuse_nesting(call)?;
-    if let Some(unknown) = unknown_result(call, Ty::String) {
-        return Ok(unknown);
+    let variables = call.args[1];
+    if !call.args[0].is_known() || !variables.is_known() {
+        // Only the variables give their marks to an unknown result.
+        let ty = if variables.is_dynamic() { Type::Dynamic } else { Type::String };
+        return Ok(Value::from(call.unknown(ty)).marked(variables.deep_marks()));
     }
     let template = call.args[0].unmarked();
     if template.as_str().is_none() {
