@@ -89,5 +89,5 @@ fn read_answer(printed: String) -> Option<Answer> {
     let errors = printed.split("\nError: ").skip(1).filter(|error| !error.contains("on  line 0:"));
     let titles: Vec<String> = errors.filter_map(|error| error.lines().next()).map(String::from).collect();
     let has_panicked = printed.contains("PANIC=") || printed.contains("runtime/debug.Stack");
-    (!has_panicked).then(|| if titles.is_empty() { Answer::Value(printed) } else { Answer::Errors(titles) })
+    (!has_panicked).then_some(if titles.is_empty() { Answer::Value(printed) } else { Answer::Errors(titles) })
 }

@@ -7,7 +7,7 @@ use super::frame::Slot;
 use super::{Machine, Step, stop};
 use crate::builtins::CallError;
 use crate::bytecode::{CallSite, Pc};
-use crate::types::{Constraint, Type, convert};
+use crate::types::{Constraint, Type};
 use crate::value::{Marks, Unknown, Value};
 
 impl Machine<'_> {
@@ -81,10 +81,8 @@ impl Machine<'_> {
                     Value::from(Unknown::derived(constraint.ty().clone(), [value])).marked(value.marks()),
                 );
             }
-            // Unlike a variable, this takes its type from the value as it is before any default is filled in.
-            let plain = value.unmarked_deep();
-            let with_defaults = |bare: Value| convert(&constraint.apply(&plain)?, &bare.ty());
-            match constraint.without_defaults().apply(&plain).and_then(with_defaults) {
+            // Unlike a variable, this converts once before it fills in any default.
+            match constraint.without_defaults().apply(&value.unmarked_deep()).and_then(|bare| constraint.apply(&bare)) {
                 Ok(converted) => return Slot::Own(converted.marked(value.deep_marks())),
                 Err(error) => self.raise(pc, FaultKind::Conversion(Box::new(error)), [value]),
             }
