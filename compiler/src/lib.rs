@@ -44,6 +44,7 @@ mod program;
 pub mod report;
 pub mod run;
 pub mod syntax;
+pub mod tftest;
 mod workers;
 
 pub use self::program::Program;

@@ -19,6 +19,8 @@ pub struct Program {
     pub(crate) graph: Graph,
     /// The value of `path.cwd`.
     pub(crate) working_folder: ArcStr,
+    /// Whether every file could be read and decoded. Its references may still be wrong.
+    pub(crate) is_loaded: bool,
     sources: Sources,
     diagnostics: Vec<Diagnostic>,
 }
@@ -31,9 +33,15 @@ impl Program {
 
     /// Compiles the module in another folder as the root.
     pub fn load_folder(loader: &dyn Loader, folder: &str) -> Arc<Self> {
+        Self::load_behind(loader, folder, Sources::default())
+    }
+
+    /// The same, adding to `sources`, so that one report can point into several programs.
+    pub(crate) fn load_behind(loader: &dyn Loader, folder: &str, sources: Sources) -> Arc<Self> {
         stack::ensure(|| {
-            let loaded = config::load(loader, folder);
+            let loaded = config::load(loader, folder, sources);
             let (modules, sources, mut diagnostics) = (loaded.modules, loaded.sources, loaded.diagnostics);
+            let is_loaded = !diagnostics.iter().any(Diagnostic::is_error);
             let files = modules.iter().flat_map(|module| &module.files);
             let bytes = files.map(|&file| sources.get(file).text().len()).sum();
             let compiled = workers::map(&modules, bytes, |module| Compiled::new(module, &modules));
@@ -45,7 +53,7 @@ impl Program {
             diagnostics.retain(|diagnostic| seen.insert(diagnostic.clone()));
             keep_first(&mut diagnostics);
             let working_folder = loader.working_folder().into();
-            Arc::new(Self { modules, compiled, graph, working_folder, sources, diagnostics })
+            Arc::new(Self { modules, compiled, graph, working_folder, is_loaded, sources, diagnostics })
         })
     }
 

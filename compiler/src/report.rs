@@ -86,6 +86,8 @@ pub struct Condition {
     pub input_span: Option<Span>,
     /// For an unknown condition: the addresses of the values that would decide it, sorted.
     pub waiting_for: Vec<String>,
+    /// For an unknown condition: whether a real plan could not decide it either.
+    pub waits_for_apply: bool,
     /// For a failure: the elements and clauses at fault.
     pub explanation: Explanation,
     /// Lint findings on a condition that failed or raised.
@@ -115,6 +117,7 @@ impl Condition {
             message: None,
             input_span: None,
             waiting_for: Vec::new(),
+            waits_for_apply: false,
             explanation: Explanation::default(),
             hints: Vec::new(),
             subject: None,
@@ -154,6 +157,7 @@ impl ConditionKind {
             Self::Precondition if on_output => "Module output value precondition failed",
             Self::Precondition => "Resource precondition failed",
             Self::Postcondition => "Resource postcondition failed",
+            Self::Assert if address.starts_with("run.") => "Test assertion failed",
             Self::Assert => "Check block assertion failed",
         }
     }

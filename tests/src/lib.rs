@@ -13,3 +13,5 @@ mod functions;
 mod lints;
 #[cfg(test)]
 mod modules;
+#[cfg(test)]
+mod tftest;

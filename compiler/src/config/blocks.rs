@@ -8,7 +8,7 @@ use hclvm_vm::source::Span;
 use hclvm_vm::types::Constraint;
 
 use super::body::unsupported_block;
-use super::{Argument, Block, Body, Expression, ModuleId, variable};
+use super::{Argument, Block, Body, Expression, ModuleId, ProviderMap, variable};
 use crate::report::ConditionKind;
 use crate::syntax::ast::{Ast, Expr, Ident};
 
@@ -27,7 +27,7 @@ pub struct Rule {
 }
 
 impl Rule {
-    pub(super) fn take_all(body: &mut Body, kind: ConditionKind, errors: &mut Vec<Diagnostic>) -> Vec<Self> {
+    pub(crate) fn take_all(body: &mut Body, kind: ConditionKind, errors: &mut Vec<Diagnostic>) -> Vec<Self> {
         let decode = |mut block: Block| {
             block.has_labels(&[], errors);
             let (condition, message) = (block.require("condition", errors), block.require("error_message", errors));
@@ -161,6 +161,8 @@ pub struct Call {
     pub arguments: Vec<Argument>,
     /// For each variable of the target, its position in `arguments`.
     pub(super) bindings: Vec<Option<usize>>,
+    /// The `providers` argument.
+    pub providers: ProviderMap,
     /// The references in `depends_on`.
     pub depends_on: Vec<Expression>,
 }
@@ -177,7 +179,7 @@ impl Call {
         let version = body.take("version");
         let repetition = Repetition::take(&mut body, errors);
         let depends_on = take_depends_on(&mut body, errors);
-        body.take("providers");
+        let providers = ProviderMap::take(&mut body);
         body.take("ignore_nested_deprecations");
         body.unescape();
         errors.extend(body.blocks.iter().map(|nested| {
@@ -193,6 +195,7 @@ impl Call {
             repetition,
             arguments: body.arguments,
             bindings: Vec::new(),
+            providers,
             depends_on,
         })
     }

@@ -139,7 +139,7 @@ impl Block {
     }
 
     /// The last label, which a block with its labels checked has. It is reported unless it is an identifier.
-    pub(super) fn name(&self, title: &'static str, errors: &mut Vec<Diagnostic>) -> Ident {
+    pub(crate) fn name(&self, title: &'static str, errors: &mut Vec<Diagnostic>) -> Ident {
         let name = self.labels.last().unwrap_or(&self.kind);
         if !crate::syntax::is_identifier(&name.text) {
             let detail = "A name starts with a letter or underscore, and goes on with those, digits and dashes.";

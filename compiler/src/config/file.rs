@@ -18,6 +18,17 @@ pub(super) fn read_all(
     errors: &mut Vec<Diagnostic>,
 ) -> Vec<FileId> {
     names.retain(|name| !name.starts_with('.') && stem(name).is_some());
+    read_files(loader, folder, names, sources, errors)
+}
+
+/// Reads each of these files into `sources`, in the order of their names.
+pub(crate) fn read_files(
+    loader: &dyn Loader,
+    folder: &str,
+    mut names: Vec<String>,
+    sources: &mut Sources,
+    errors: &mut Vec<Diagnostic>,
+) -> Vec<FileId> {
     names.sort();
     let mut files = Vec::with_capacity(names.len());
     for path in names.iter().map(|name| loader::join(folder, name)) {
@@ -56,9 +67,11 @@ pub(super) fn is_override(path: &str) -> bool {
     stem(path).is_some_and(|stem| stem == "override" || stem.ends_with("_override"))
 }
 
-pub(super) fn parse(file: FileId, source: &Source) -> (Body, Vec<Diagnostic>) {
+pub(crate) fn parse_file(file: FileId, source: &Source) -> (Body, Vec<Diagnostic>) {
     let mut ast = Ast::default();
-    let parse = if source.name().ends_with(".json") { json::parse_body } else { syntax::parse_body };
-    let Parsed { root, diagnostics } = parse(&mut ast, file, source.text());
+    let Parsed { root, diagnostics } = match source.name().strip_suffix(".json") {
+        Some(stem) => json::parse_body(&mut ast, file, source.text(), !stem.ends_with(".tf")),
+        None => syntax::parse_body(&mut ast, file, source.text()),
+    };
     (Body::new(root, &Arc::new(ast)), diagnostics)
 }

@@ -21,8 +21,8 @@ pub(crate) struct Loaded {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-pub(crate) fn load(loader: &dyn Loader, root: &str) -> Loaded {
-    let loaded = Loaded { modules: Vec::new(), sources: Sources::default(), diagnostics: Vec::new() };
+pub(crate) fn load(loader: &dyn Loader, root: &str, sources: Sources) -> Loaded {
+    let loaded = Loaded { modules: Vec::new(), sources, diagnostics: Vec::new() };
     let mut folders = Folders {
         loader,
         loaded,
@@ -137,7 +137,7 @@ impl Loaded {
         let Self { modules, sources, diagnostics } = self;
         let files: Vec<_> = modules[first..].iter().flat_map(|module| module.files.iter().copied()).collect();
         let bytes = files.iter().map(|&id| sources.get(id).text().len()).sum();
-        let mut parsed = workers::map(&files, bytes, |&id| file::parse(id, sources.get(id))).into_iter();
+        let mut parsed = workers::map(&files, bytes, |&id| file::parse_file(id, sources.get(id))).into_iter();
         for module in &mut modules[first..] {
             let (mut body, mut patches, mut errors) = (Body::default(), Vec::new(), Vec::new());
             for (&id, (part, syntax_errors)) in module.files.iter().zip(&mut parsed) {

@@ -1,4 +1,4 @@
-//! Reads `.tf.json` into the same body as the native syntax, by knowing which keys are blocks.
+//! Reads `.tf.json` and `.tftest.json` into the same body as the native syntax, by knowing which keys are blocks.
 
 use hclvm_vm::diagnostic::Diagnostic;
 use hclvm_vm::source::FileId;
@@ -6,9 +6,9 @@ use hclvm_vm::source::FileId;
 use crate::syntax::ast::{Ast, Attribute, Block, Body, Ident};
 use crate::syntax::{JSON_COMMENT, Json, JsonKind, Parsed, Strings, parse_json};
 
-pub(super) fn parse_body(ast: &mut Ast, file: FileId, text: &str) -> Parsed<Body> {
+pub(super) fn parse_body(ast: &mut Ast, file: FileId, text: &str, is_test: bool) -> Parsed<Body> {
     let mut reader = Reader { ast, text, diagnostics: Vec::new() };
-    let root = parse_json(file, text).map(|json| reader.body("", &json));
+    let root = parse_json(file, text).map(|json| reader.body(if is_test { "tests" } else { "" }, &json));
     let root = root.map_err(|error| reader.diagnostics.push(error)).unwrap_or_default();
     Parsed { root, diagnostics: reader.diagnostics }
 }
@@ -27,9 +27,19 @@ fn meaning(parent: &str, key: &str, value: &Json) -> Meaning {
     use Meaning::{Argument, Block, Ignored};
     match (parent, key) {
         (_, JSON_COMMENT) | ("", "provider" | "moved" | "import" | "removed" | "action") => Ignored,
+        ("tests", "run") => Block(1, "run"),
+        ("tests", "mock_provider") | ("tests" | "mock", "mock_resource" | "mock_data") => Block(1, "mock"),
+        ("tests" | "run" | "mock", "override_resource" | "override_data" | "override_module")
+        | ("tests", "test")
+        | ("run", "plan_options" | "module") => Block(0, "mock"),
+        ("tests" | "run", "variables") | ("run", "assert") => Block(0, "plain"),
+        ("tests", "provider") => Block(1, "plain"),
+        ("run", "command" | "expect_failures") | ("mock", "target" | "replace" | "mode" | "override_during") => {
+            Argument(Strings::Expressions)
+        }
         ("", "resource") => Block(2, "resource"),
         ("", "data" | "ephemeral") | ("check", "data") => Block(2, "data"),
-        ("", "variable") => Block(1, "variable"),
+        ("" | "tests", "variable") => Block(1, "variable"),
         ("", "output") => Block(1, "output"),
         ("", "module") => Block(1, "module"),
         ("", "check") => Block(1, "check"),

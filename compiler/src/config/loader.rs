@@ -74,7 +74,7 @@ impl Loader for BTreeMap<String, String> {
 }
 
 /// `path` as seen from `folder`, with no `.` and as few `..` as can be.
-pub(super) fn join(folder: &str, path: &str) -> String {
+pub(crate) fn join(folder: &str, path: &str) -> String {
     let whole = if path.starts_with('/') { path.to_owned() } else { format!("{folder}/{path}") };
     let mut parts: Vec<&str> = Vec::new();
     for part in whole.split(['/', '\\']) {

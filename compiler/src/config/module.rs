@@ -266,7 +266,12 @@ impl<T> Named<T> {
     }
 
     /// Adds a declaration. If its name is taken, gives the error instead, which lacks only its title.
-    fn add(&mut self, name: ArcStr, span: Span, item: T) -> Option<impl FnOnce(String) -> Diagnostic + use<T>> {
+    pub(crate) fn add(
+        &mut self,
+        name: ArcStr,
+        span: Span,
+        item: T,
+    ) -> Option<impl FnOnce(String) -> Diagnostic + use<T>> {
         match self.positions.entry(name) {
             Entry::Occupied(taken) => {
                 let (detail, first) = (format!("{:?} is declared twice in this module.", taken.key()), taken.get().1);

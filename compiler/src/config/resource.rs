@@ -67,6 +67,10 @@ pub struct Resource {
     pub depends_on: Vec<Expression>,
     /// `replace_triggered_by`, and the arguments of provisioners. They order the resource, and are never evaluated.
     pub ordering: Vec<Expression>,
+    /// The `replace_triggered_by` list.
+    pub triggers: Option<Expression>,
+    /// The `ignore_changes` list.
+    pub ignore_changes: Option<Expression>,
     /// The position of the `check` block that holds it.
     pub check: Option<usize>,
 }
@@ -120,7 +124,8 @@ impl Resource {
         let repetition = Repetition::take(&mut body, errors);
         let depends_on = take_depends_on(&mut body, errors);
         let mut ordering = if mode == Mode::Managed { take_provisioning(&mut body) } else { Vec::new() };
-        let rules = take_lifecycle(&mut body, &mut ordering, errors);
+        let Lifecycle { rules, triggers, ignore_changes } = take_lifecycle(&mut body, errors);
+        ordering.extend(triggers.clone());
         body.unescape();
         let address = [mode.prefix(), &ty.text, ".", &name.text].concat().into();
         let (builtin, arguments) = (Builtin::of(mode, &ty.text), Arguments::decode(body, errors));
@@ -137,6 +142,8 @@ impl Resource {
             rules,
             depends_on,
             ordering,
+            triggers,
+            ignore_changes,
             check: None,
         };
         Builtin::check(&resource, errors);
@@ -159,21 +166,28 @@ impl Resource {
     }
 }
 
-fn take_lifecycle(body: &mut Body, ordering: &mut Vec<Expression>, errors: &mut Vec<Diagnostic>) -> Vec<Rule> {
+#[derive(Default)]
+struct Lifecycle {
+    rules: Vec<Rule>,
+    triggers: Option<Expression>,
+    ignore_changes: Option<Expression>,
+}
+
+fn take_lifecycle(body: &mut Body, errors: &mut Vec<Diagnostic>) -> Lifecycle {
     const SETTINGS: [&str; 4] = ["create_before_destroy", "prevent_destroy", "ignore_changes", "replace_triggered_by"];
     let mut blocks = body.take_blocks("lifecycle").into_iter();
-    let Some(Block { body: mut lifecycle, header, .. }) = blocks.next() else { return Vec::new() };
+    let Some(Block { body: mut lifecycle, header, .. }) = blocks.next() else { return Lifecycle::default() };
     errors.extend(blocks.map(|again| {
         let error = Diagnostic::error("Duplicate lifecycle block", "A resource may have one lifecycle block.");
         error.at(again.header).label(header, "the first is here")
     }));
     let mut rules = Rule::take_all(&mut lifecycle, ConditionKind::Precondition, errors);
     rules.extend(Rule::take_all(&mut lifecycle, ConditionKind::Postcondition, errors));
-    ordering.extend(lifecycle.take("replace_triggered_by"));
+    let (triggers, ignore_changes) = (lifecycle.take("replace_triggered_by"), lifecycle.take("ignore_changes"));
     lifecycle.arguments.retain(|argument| !SETTINGS.contains(&argument.name.text.as_str()));
     lifecycle.take_blocks("action_trigger");
     lifecycle.finish(&SETTINGS, &["precondition", "postcondition"], errors);
-    rules
+    Lifecycle { rules, triggers, ignore_changes }
 }
 
 fn take_provisioning(body: &mut Body) -> Vec<Expression> {

@@ -29,8 +29,7 @@ impl Location {
             let error = Diagnostic::error("Unsuitable value type", "A module's source is a string.");
             return if value.is_known() { Err(vec![error.at(call.source.span())]) } else { Ok(Self::Absent) };
         };
-        let is_local = ["./", "../", ".\\", "..\\", "/"].iter().any(|start| source.starts_with(start))
-            || [".", ".."].contains(&source.as_str());
+        let is_local = is_local_source(&source);
         match &call.version {
             Some(version) if is_local => {
                 let detail = "Only a module from a registry has a version, and this source is a folder.";
@@ -49,6 +48,11 @@ impl Location {
             }
         }
     }
+}
+
+/// Whether a module's `source` is a folder.
+pub(crate) fn is_local_source(source: &str) -> bool {
+    ["./", "../", ".\\", "..\\", "/"].iter().any(|start| source.starts_with(start)) || [".", ".."].contains(&source)
 }
 
 /// The list of modules that `terraform init` left, read on first use.

@@ -66,7 +66,7 @@ impl Variable {
         errors.iter_mut().filter(|_| self.is_secret()).for_each(Diagnostic::censor);
     }
 
-    pub(super) fn decode(mut block: Block, errors: &mut Vec<Diagnostic>) -> Self {
+    pub(crate) fn decode(mut block: Block, errors: &mut Vec<Diagnostic>) -> Self {
         let name = block.name("Invalid variable name", errors);
         if RESERVED.contains(&name.text.as_str()) {
             let detail = format!("{:?} has a meaning of its own in a module block.", name.text);

@@ -79,10 +79,10 @@ impl Run {
     }
 
     /// Explains each of these conditions that failed.
-    pub(crate) fn explain_failures(&self, conditions: &mut [Condition]) {
+    pub(crate) fn explain_failures<'a>(&self, conditions: impl Iterator<Item = &'a mut Condition>) {
         let is_explicable =
             |condition: &&mut Condition| condition.status == Status::Fail && condition.subject.is_some();
-        let mut failed: Vec<&mut Condition> = conditions.iter_mut().filter(is_explicable).collect();
+        let mut failed: Vec<&mut Condition> = conditions.filter(is_explicable).collect();
         if failed.is_empty() {
             return;
         }

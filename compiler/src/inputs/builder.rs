@@ -4,18 +4,17 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use arcstr::ArcStr;
+use foldhash::HashSet;
 use hclvm_vm::diagnostic::{Diagnostic, Severity, did_you_mean};
 use hclvm_vm::source::Span;
 use hclvm_vm::stack;
 use hclvm_vm::value::{Quoted, Value};
 
+use super::unconverted::{Unconverted, parse_text};
 use super::{convert, data, file, state, var_file};
 use crate::Program;
 use crate::config::{Loader, Variable};
-use crate::expression::constant;
 use crate::run::{Assignment, Inputs};
-use crate::syntax::ast::Ast;
-use crate::syntax::parse_expression;
 
 const UNDECLARED: &str = "Value for undeclared variable";
 /// The most undeclared names that get a warning of their own.
@@ -36,13 +35,22 @@ pub struct InputsBuilder<'a> {
     problems: BTreeMap<ArcStr, Vec<Diagnostic>>,
     /// Each name that a var file sets and the module does not declare.
     undeclared: BTreeMap<ArcStr, Span>,
+    /// If values are left unconverted, the names that are set by an option or the environment.
+    texts: Option<HashSet<ArcStr>>,
 }
 
 impl<'a> InputsBuilder<'a> {
     /// No inputs yet.
     pub fn new(program: &'a Program) -> Self {
         let inputs = Inputs::new(program.sources().clone());
-        Self { program, folder: Path::new(""), inputs, problems: BTreeMap::new(), undeclared: BTreeMap::new() }
+        Self {
+            program,
+            folder: Path::new(""),
+            inputs,
+            problems: BTreeMap::new(),
+            undeclared: BTreeMap::new(),
+            texts: None,
+        }
     }
 
     /// Makes the paths of files start at `folder`, and not at the process's working folder.
@@ -50,11 +58,18 @@ impl<'a> InputsBuilder<'a> {
         Self { folder, ..self }
     }
 
+    /// Takes every name and converts no value, as tests need: they may give these to other modules too.
+    pub fn unconverted(self) -> Self {
+        Self { texts: Some(HashSet::default()), ..self }
+    }
+
     /// Takes `TF_VAR_name` and `TF_WORKSPACE` from environment variables, and ignores the others.
     pub fn environment<'e>(&mut self, variables: impl IntoIterator<Item = (&'e str, &'e str)>) -> &mut Self {
         for (name, text) in variables {
             match name.strip_prefix("TF_VAR_") {
-                Some(variable) if self.variable(variable).is_some() => self.assign_text(variable, text, name),
+                Some(variable) if self.variable(variable).is_some() || self.texts.is_some() => {
+                    self.assign_text(variable, text, name)
+                }
                 None if name == "TF_WORKSPACE" && !text.is_empty() => self.inputs.workspace = text.into(),
                 _ => {}
             }
@@ -151,6 +166,17 @@ impl<'a> InputsBuilder<'a> {
         self.inputs
     }
 
+    /// The values so far, of a builder that is [`unconverted`](Self::unconverted).
+    pub(crate) fn values(&self) -> Unconverted {
+        let (values, workspace) = (self.inputs.variables.clone(), self.inputs.workspace.clone());
+        Unconverted { values, texts: self.texts.clone().unwrap_or_default(), workspace }
+    }
+
+    /// The variable to whose type a value is converted.
+    pub(super) fn target(&self, name: &str) -> Option<&'a Variable> {
+        self.variable(name).filter(|_| self.texts.is_none())
+    }
+
     pub(super) fn program(&self) -> &'a Program {
         self.program
     }
@@ -161,7 +187,7 @@ impl<'a> InputsBuilder<'a> {
 
     /// Whether a value for this name counts. In a folder with no configuration, every name does.
     fn accepts(&self, name: &str) -> bool {
-        self.variable(name).is_some() || self.program.root().files.is_empty()
+        self.variable(name).is_some() || self.program.root().files.is_empty() || self.texts.is_some()
     }
 
     pub(super) fn report(&mut self, diagnostic: Diagnostic) {
@@ -189,16 +215,11 @@ impl<'a> InputsBuilder<'a> {
         if variable.is_some_and(Variable::is_secret) {
             self.inputs.sources.conceal(span);
         }
-        if variable.is_none_or(Variable::takes_literal_text) {
-            return self.assign(name.into(), Ok(text.into()), Some(span));
+        if self.target(name).is_none_or(Variable::takes_literal_text) {
+            self.assign(name.into(), Ok(text.into()), Some(span));
+            return self.texts.iter_mut().for_each(|texts| _ = texts.insert(name.into()));
         }
-        stack::ensure(|| {
-            let mut ast = Ast::default();
-            let parsed = parse_expression(&mut ast, span.file, text);
-            let value =
-                if parsed.diagnostics.is_empty() { constant(&ast, parsed.root) } else { Err(parsed.diagnostics) };
-            self.assign(name.into(), value, Some(span));
-        });
+        stack::ensure(|| self.assign(name.into(), parse_text(&self.inputs.sources, span), Some(span)));
     }
 
     /// Takes note of a var file's entry, and says whether its value is wanted.
@@ -228,7 +249,7 @@ impl<'a> InputsBuilder<'a> {
         // Converted now, a value is converted once for all the runs that share it. One that does not fit is
         // left for the run to report, since the other variables' rules are still checked.
         let mut warnings = Vec::new();
-        let typed = variable.filter(|_| !value.is_null());
+        let typed = self.target(&name).filter(|_| !value.is_null());
         match typed.and_then(|variable| convert(variable, value.clone(), span, &self.inputs.sources, &mut warnings)) {
             Some(value) => {
                 self.set(name.clone(), Assignment { value, span, converted: true });
@@ -240,6 +261,7 @@ impl<'a> InputsBuilder<'a> {
 
     pub(super) fn set(&mut self, name: ArcStr, assignment: Assignment) {
         self.problems.remove(&name);
+        self.texts.iter_mut().for_each(|texts| _ = texts.remove(&name));
         self.inputs.variables.insert(name, assignment);
     }
 

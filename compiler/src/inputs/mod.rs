@@ -20,9 +20,11 @@ mod file;
 mod locate;
 mod outline;
 mod state;
+mod unconverted;
 mod var_file;
 
 pub use self::builder::InputsBuilder;
 pub use self::convert::convert;
 pub use self::data::data_template;
 pub use self::locate::{Place, locate};
+pub(crate) use self::unconverted::Unconverted;

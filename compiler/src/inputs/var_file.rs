@@ -38,7 +38,7 @@ pub(super) fn read(builder: &mut InputsBuilder, name: &str, bytes: Vec<u8>) {
 
 fn assign(builder: &mut InputsBuilder, file: FileId, text: &str, is_json: bool) -> Result<(), Vec<Diagnostic>> {
     let syntax = if is_json { Syntax::Json } else { Syntax::Native };
-    let constraint_of = |name: &str| builder.variable(name).map(|variable| &variable.constraint);
+    let constraint_of = |name: &str| builder.target(name).map(|variable| &variable.constraint);
     let Some(literals) = literal::read(file, text, syntax, constraint_of) else {
         return assign_parsed(builder, file, text, is_json);
     };

@@ -90,9 +90,9 @@ pub fn expression(program: &Program, module: &Module, expression: &Expression, s
 }
 
 /// Gives each condition that failed or raised the findings that may explain it. Others cost nothing.
-pub(crate) fn add_hints(program: &Program, conditions: &mut [Condition]) {
+pub(crate) fn add_hints<'a>(program: &Program, conditions: impl Iterator<Item = &'a mut Condition>) {
     let mut by_block: HashMap<Span, Vec<&mut Condition>> = HashMap::default();
-    for condition in conditions.iter_mut().filter(|it| matches!(it.status, Status::Fail | Status::Error)) {
+    for condition in conditions.filter(|it| matches!(it.status, Status::Fail | Status::Error)) {
         by_block.entry(condition.span).or_default().push(condition);
     }
     if !by_block.is_empty() {

@@ -8,7 +8,7 @@ use hclvm_vm::types::{Type, convert};
 use hclvm_vm::value::{Marks, Origins, Unknown, Value, Wait};
 
 use super::expansion::waits_for_apply;
-use super::resource::Attributes;
+use super::resource::{Attributes, Provided};
 use super::state::{Slot, Trust};
 use super::step::Step;
 use super::{Phase, Site, Supply, SupplyKind};
@@ -20,15 +20,23 @@ impl Step<'_> {
         builtin: Builtin,
         resource: &Resource,
         site: &Site,
-        address: &str,
-        supply: Option<&Supply>,
+        provided: Provided,
     ) -> Option<Slot> {
         let arguments: Vec<_> =
             builtin.arguments().iter().map(|name| self.builtin_argument(resource, name, site)).collect();
-        let arguments: Vec<Slot> = arguments.into_iter().collect::<Option<_>>()?;
-        let computed = Computed { address, supply, phase: self.reader.state.phase };
+        let mut arguments: Vec<Slot> = arguments.into_iter().collect::<Option<_>>()?;
+        let (Provided { address, supply, .. }, history) = (provided, self.reader.inputs.history.as_deref());
+        let serial = history.map_or(0, |history| history.serial);
+        let mut computed = Computed { address, supply, serial, phase: self.reader.state.phase };
+        if builtin == Builtin::Data {
+            provided.ignore_change(resource, "triggers_replace", &mut arguments[1].value);
+            match computed.is_stale("triggers_replace", &arguments[1].value) {
+                true => computed.supply = None,
+                false => provided.ignore_change(resource, "input", &mut arguments[0].value),
+            }
+        }
         let computed = match builtin {
-            Builtin::Data => vec![computed.id(&arguments[1].value), computed.output(&arguments[0].value)],
+            Builtin::Data => vec![computed.id(), computed.output(&arguments[0].value)],
             Builtin::RemoteState => vec![match computed.supplied("outputs") {
                 Some(outputs) => with_defaults(outputs, &arguments[2].value),
                 None if self.follows_a_change() || arguments.iter().any(|slot| waits_for_apply(&slot.value)) => {
@@ -37,7 +45,9 @@ impl Step<'_> {
                 None => computed.unknown("outputs", Type::Dynamic, Wait::Offline).into(),
             }],
         };
-        let trust = arguments.iter().map(|slot| slot.trust).chain(supply.map(|_| Trust::Supplied)).max();
+        // A test's values never went through JSON.
+        let supplied = supply.filter(|_| history.is_none()).map(|_| Trust::Supplied);
+        let trust = arguments.iter().map(|slot| slot.trust).chain(supplied).max();
         let is_unplanned = self.reader.state.phase == Phase::Console && builtin == Builtin::Data && supply.is_none();
         let values = arguments.into_iter().map(|slot| slot.value).chain(computed);
         let attribute = |(name, value): (&str, Value)| {
@@ -75,6 +85,7 @@ impl Step<'_> {
         };
         self.reader.state.phase == Phase::Plan
             && self.reader.inputs.supplied.is_empty()
+            && self.reader.inputs.history.as_ref().is_none_or(|history| history.is_empty())
             && graph.edges(self.id).iter().any(|edge| is_new(graph.node(edge.to).item))
     }
 }
@@ -83,19 +94,20 @@ impl Step<'_> {
 struct Computed<'a> {
     address: &'a str,
     supply: Option<&'a Supply>,
+    serial: u64,
     phase: Phase,
 }
 
 impl Computed<'_> {
-    fn id(&self, triggers: &Value) -> Value {
-        self.kept("id", "triggers_replace", triggers).unwrap_or_else(|| match self.phase {
-            Phase::Apply => made_up_id(self.address),
+    fn id(&self) -> Value {
+        self.supplied("id").unwrap_or_else(|| match self.phase {
+            Phase::Apply => made_up_id(self.address, self.serial),
             _ => self.unknown("id", Type::String, Wait::UntilApply).not_null().into(),
         })
     }
 
     fn output(&self, input: &Value) -> Value {
-        match self.kept("output", "input", input) {
+        match self.supplied("output").filter(|_| !self.is_stale("input", input)) {
             Some(supplied) if self.supply.is_some_and(|supply| supply.kind != SupplyKind::State) => supplied,
             Some(unchanged) => input.unmarked_deep().marked(unchanged.deep_marks()),
             // Terraform drops the marks here. They stay, because a secret must never be printed.
@@ -109,14 +121,13 @@ impl Computed<'_> {
         Some(supplied.unmarked().as_record()?.get(name)?.clone().marked(supplied.marks()))
     }
 
-    /// A supplied attribute. One from a state holds only while the argument behind it is as it was.
-    fn kept(&self, name: &str, argument: &str, configured: &Value) -> Option<Value> {
+    /// Whether the supply is a state, in which this argument was something else.
+    fn is_stale(&self, argument: &str, configured: &Value) -> bool {
         let is_unchanged = || {
             let earlier = self.supplied(argument).unwrap_or_default().unmarked_deep();
             convert(&earlier, &configured.ty()).is_ok_and(|earlier| earlier == configured.unmarked_deep())
         };
-        self.supplied(name)
-            .filter(|_| self.supply.is_some_and(|supply| supply.kind != SupplyKind::State) || is_unchanged())
+        self.supply.is_some_and(|supply| supply.kind == SupplyKind::State) && !is_unchanged()
     }
 
     fn unknown(&self, name: &str, ty: Type, wait: Wait) -> Unknown {
@@ -134,8 +145,8 @@ fn with_defaults(outputs: Value, defaults: &Value) -> Value {
 }
 
 /// A UUID that is the same on every run, and differs between instances.
-fn made_up_id(address: &str) -> Value {
-    let half = |seed| FixedState::with_seed(seed).hash_one(address);
+fn made_up_id(address: &str, serial: u64) -> Value {
+    let half = |seed| FixedState::with_seed(seed).hash_one((address, serial));
     let digits = format!("{:016x}{:016x}", half(1), half(2));
     [0..8, 8..12, 12..16, 16..20, 20..32].map(|group| &digits[group]).join("-").into()
 }

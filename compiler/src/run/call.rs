@@ -29,7 +29,7 @@ impl Step<'_> {
         }
         let no_outputs = Value::object::<Value>([]);
         let instances = expansion.sites(site).map(|instance| {
-            let (address, supply) = self.supply(&instance, None);
+            let (address, supply) = self.supply(&instance);
             let Some(path) = target else {
                 let known = supply.map_or(&no_outputs, |supply| &supply.value).clone();
                 return Unknown::open_record(known, Origins::new(address, Wait::Offline)).into();

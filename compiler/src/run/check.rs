@@ -14,37 +14,47 @@ use crate::report::{Condition, Output, Report, Status};
 impl Run {
     /// Evaluates every node and reports every condition. If the program or the inputs have errors, reports only those.
     pub fn check(&mut self) -> Report {
+        self.check_nodes(&Vec::from_iter(self.program().graph.ids()), |_| true)
+    }
+
+    /// [`Run::check`] for some nodes, in order and with all that they depend on. Not every failure need be explained.
+    pub(crate) fn check_nodes(&mut self, nodes: &[NodeId], is_worth_explaining: impl Fn(&Condition) -> bool) -> Report {
         let (program, inputs) = (&self.setting.program, &self.setting.inputs);
         let mut report = Report::default();
         report.diagnostics.extend(program.diagnostics().iter().chain(&inputs.diagnostics).cloned());
-        report.diagnostics.extend(program.emptiness());
+        // Terraform tests even an empty module.
+        report.diagnostics.extend(program.emptiness().filter(|_| inputs.history.is_none()));
         if !report.diagnostics.iter().any(Diagnostic::is_error) {
-            stack::ensure(|| self.evaluate_all(&mut report));
-            self.explain_failures(&mut report.conditions);
+            stack::ensure(|| self.evaluate_all(nodes, &mut report));
+            self.explain_failures(report.conditions.iter_mut().filter(|it| is_worth_explaining(it)));
         }
-        crate::lint::add_hints(&self.setting.program, &mut report.conditions);
+        crate::lint::add_hints(
+            &self.setting.program,
+            report.conditions.iter_mut().filter(|it| is_worth_explaining(it)),
+        );
         report.sources = self.sources().clone();
         report
     }
 
-    fn evaluate_all(&mut self, report: &mut Report) {
+    fn evaluate_all(&mut self, nodes: &[NodeId], report: &mut Report) {
         let (setting, after_failure) = (&self.setting, AfterFailure::Skip);
         let (program, context) = (&setting.program, &setting.context());
-        let stop = Walk { setting, context, state: &mut self.state, after_failure }.require(program.graph.ids()).err();
+        let stop =
+            Walk { setting, context, state: &mut self.state, after_failure }.require(nodes.iter().copied()).err();
 
         // Terraform validates before it plans, and so finds faults in blocks that the plan never reaches.
         let is_unreached = |id: &NodeId| {
             let outcome = &self.state.outcomes[id.index()];
             stop.is_none() && (outcome.health == Health::Skipped || !outcome.findings.is_covered)
         };
-        let unreached: Vec<NodeId> = program.graph.ids().filter(is_unreached).collect();
+        let unreached: Vec<NodeId> = nodes.iter().copied().filter(is_unreached).collect();
         let mut validated = (!unreached.is_empty()).then(|| State::new(program, Phase::Validate));
         let stop = stop.or_else(|| {
             let state = validated.as_mut()?;
             Walk { setting, context, state, after_failure }.require(unreached.iter().copied()).err()
         });
 
-        for id in program.graph.ids() {
+        for &id in nodes {
             let first = (report.conditions.len(), report.diagnostics.len());
             self.add_node(id, report);
             if let Some(validated) = validated.as_mut().filter(|_| unreached.binary_search(&id).is_ok()) {

@@ -4,7 +4,7 @@ use hclvm_vm::diagnostic::Diagnostic;
 use hclvm_vm::limits::Halt;
 use hclvm_vm::source::Span;
 use hclvm_vm::types::{Type, convert};
-use hclvm_vm::value::{Marks, Origins, Quoted, Shape, Unknown, Value, View, Wait};
+use hclvm_vm::value::{Marks, Origins, Quoted, Shape, Unknown, Value, View};
 
 use super::Site;
 use super::state::{Slot, Trust};
@@ -93,8 +93,7 @@ fn whole_number(value: &Value) -> Option<usize> {
 
 /// Whether what is unknown in `value` is unknown in a real plan too.
 pub(super) fn waits_for_apply(value: &Value) -> bool {
-    let origins = Origins::within([value]);
-    !origins.as_slice().is_empty() && origins.as_slice().iter().all(|origin| origin.wait == Wait::UntilApply)
+    Origins::within([value]).all_wait_for_apply()
 }
 
 impl Step<'_> {

@@ -1,11 +1,15 @@
 //! What one run is given: values for the root variables, and values that only a provider could give.
 
+use std::sync::Arc;
+
 use arcstr::ArcStr;
 use foldhash::HashMap;
 use hclvm_vm::diagnostic::Diagnostic;
 use hclvm_vm::limits::Limits;
 use hclvm_vm::source::{Sources, Span};
 use hclvm_vm::value::Value;
+
+use super::History;
 
 /// Everything that may differ between two runs of one program.
 #[derive(Clone, Debug)]
@@ -17,6 +21,8 @@ pub struct Inputs {
     pub variables: HashMap<ArcStr, Assignment>,
     /// Attributes of resources and outputs of modules.
     pub supplied: Supplied,
+    /// In a test, what earlier applies have left.
+    pub history: Option<Arc<History>>,
     /// Whether a required variable with no value is a typed unknown, and not an error.
     pub allow_unset: bool,
     /// The value of `terraform.workspace`.
@@ -36,6 +42,7 @@ impl Inputs {
             sources,
             variables: HashMap::default(),
             supplied: Supplied::default(),
+            history: None,
             allow_unset: false,
             workspace: arcstr::literal!("default"),
             phase: Phase::Plan,
@@ -75,16 +82,12 @@ pub struct Supplied {
     /// By address, as reports print it: `module.net["a"].data.aws_vpc.this[0]`. An address with no
     /// keys at all, or without its last, covers every instance that has no entry of its own.
     pub by_address: HashMap<String, Supply>,
-    /// By resource type (`aws_vpc`, `data.aws_vpc`), for instances with no entry by address.
-    pub by_type: HashMap<String, Supply>,
-    /// Whether the providers are mocks, which add no nested block where a `dynamic` block gives none.
-    pub is_mocked: bool,
 }
 
 impl Supplied {
     /// Whether no value is supplied.
     pub fn is_empty(&self) -> bool {
-        self.by_address.is_empty() && self.by_type.is_empty()
+        self.by_address.is_empty()
     }
 }
 

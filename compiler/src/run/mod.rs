@@ -7,6 +7,7 @@ mod builtin;
 mod call;
 mod check;
 mod expansion;
+mod history;
 mod inputs;
 mod output;
 mod query;
@@ -23,12 +24,15 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use hclvm_vm::context::Context;
+use hclvm_vm::diagnostic::Diagnostic;
 use hclvm_vm::host::Host;
 use hclvm_vm::source::Sources;
 
 pub use self::expansion::key_text;
+pub use self::history::History;
 pub use self::inputs::{Assignment, Inputs, Phase, Supplied, Supply, SupplyKind};
 pub use self::query::{Definition, Evaluation, Query};
+pub(crate) use self::rule::shown_message;
 pub(crate) use self::state::InstanceId;
 pub use self::state::Site;
 use self::state::State;
@@ -81,6 +85,11 @@ impl Run {
     /// What it is run on.
     pub fn inputs(&self) -> &Inputs {
         &self.setting.inputs
+    }
+
+    /// What the host has had to refuse so far.
+    pub fn host_warnings(&self) -> Vec<Diagnostic> {
+        self.setting.host.warnings()
     }
 
     /// The files of the program, of the inputs, and of the expressions that this run has parsed.

@@ -103,7 +103,7 @@ impl Run {
             };
             let stop = self.require(&query).err();
             let mut evaluation = self.troubles(&query);
-            self.explain_failures(&mut evaluation.failed);
+            self.explain_failures(evaluation.failed.iter_mut());
             evaluation.diagnostics.extend(stop);
             if evaluation.diagnostics.is_empty() {
                 match self.answer(&query, site, &values) {

@@ -7,18 +7,37 @@ use hclvm_vm::value::{Marks, Origins, Unknown, Value, View, Wait};
 use super::expansion::{Expansion, waits_for_apply};
 use super::state::{Slot, Trust};
 use super::step::Step;
-use super::{Site, supplied};
+use super::{Site, Supply, SupplyKind, history, supplied};
 use crate::config::{Arguments, Dynamic, Mode, Nested, Resource};
 use crate::report::ConditionKind;
 
 /// Attributes by name.
 pub(super) type Attributes = Vec<(Value, Value)>;
 
+/// What is known of one instance besides its configuration.
+#[derive(Clone, Copy)]
+pub(super) struct Provided<'a> {
+    pub address: &'a str,
+    pub supply: Option<&'a Supply>,
+    pub earlier: Option<&'a history::Instance>,
+}
+
+impl Provided<'_> {
+    /// Puts back an argument's earlier value, if `ignore_changes` says so.
+    pub fn ignore_change(self, resource: &Resource, name: &str, value: &mut Value) {
+        if let Some(kept) = self.earlier.and_then(|earlier| earlier.ignoring(resource, self.address, name, value)) {
+            *value = kept;
+        }
+    }
+}
+
 /// The evaluation of one instance's arguments.
 struct Configuration<'s> {
     site: &'s Site,
     /// Whether an ephemeral value is stored as any other is.
     keeps_ephemeral: bool,
+    /// Whether the provider is a mock, which adds no nested block of its own.
+    is_mocked: bool,
     /// The iterators of the enclosing dynamic blocks.
     iterators: Vec<Slot>,
 }
@@ -68,18 +87,35 @@ impl Step<'_> {
     }
 
     fn configure(&mut self, resource: &Resource, site: &Site) -> Option<Slot> {
-        let (address, supply) = self.supply(site, Some(resource.type_address()));
-        if let Some(builtin) = resource.builtin {
-            return self.builtin(builtin, resource, site, &address, supply);
+        let (address, supply) = self.supply(site);
+        let earlier = self.earlier(resource, &address);
+        let kept = earlier.as_ref().and_then(|earlier| earlier.supply(resource));
+        let provided = Provided { address: &address, supply: kept.as_ref().or(supply), earlier: earlier.as_ref() };
+        let slot = match resource.builtin {
+            Some(builtin) => self.builtin(builtin, resource, site, provided),
+            None => self.schemaless(resource, site, provided),
+        }?;
+        if resource.mode == Mode::Managed {
+            self.remember(&address, &slot.value, provided.supply);
         }
+        Some(slot)
+    }
+
+    fn schemaless(&mut self, resource: &Resource, site: &Site, provided: Provided) -> Option<Slot> {
+        let Provided { address, supply, .. } = provided;
+        let is_mocked = supply.is_some_and(|supply| supply.kind == SupplyKind::Mock);
         let is_ephemeral = resource.mode == Mode::Ephemeral;
-        let mut configuration = Configuration { site, keeps_ephemeral: is_ephemeral, iterators: Vec::new() };
-        let mut attributes = self.attributes(&resource.arguments, &address, &mut configuration)?;
+        let mut configuration = Configuration { site, keeps_ephemeral: is_ephemeral, is_mocked, iterators: Vec::new() };
+        let mut attributes = self.attributes(&resource.arguments, address, &mut configuration)?;
+        for (name, value) in &mut attributes {
+            provided.ignore_change(resource, name.as_str().unwrap_or_default(), value);
+        }
         let is_deferred = resource.mode == Mode::Data && attributes.iter().any(|(_, value)| waits_for_apply(value));
-        if let Some(supply) = supply {
+        if let Some(supply) = supply.filter(|_| !(is_deferred && is_mocked)) {
             attributes = supplied::overlay(attributes, supply, resource.mode);
         }
-        let record = open_record(attributes, address, if is_deferred { Wait::UntilApply } else { Wait::Offline });
+        let record =
+            open_record(attributes, address.to_owned(), if is_deferred { Wait::UntilApply } else { Wait::Offline });
         Some(Slot::new(record.marked(if is_ephemeral { Marks::EPHEMERAL } else { Marks::NONE }), Trust::Guessed))
     }
 
@@ -100,8 +136,7 @@ impl Step<'_> {
             let kind = blocks[0].kind.text.as_str();
             match self.blocks(blocks, &format!("{address}.{kind}"), within) {
                 // A provider may fill in blocks of a kind that is left out.
-                Some(value)
-                    if value.elements().is_some_and(<[_]>::is_empty) && !self.reader.inputs.supplied.is_mocked => {}
+                Some(value) if value.elements().is_some_and(<[_]>::is_empty) && !within.is_mocked => {}
                 Some(_) if blocks[0].is_labelled => {}
                 Some(value) => attributes.push((kind.into(), value)),
                 None => is_sound = false,

@@ -50,6 +50,7 @@ impl Step<'_> {
         condition.waiting_for = origins.as_slice().iter().map(|origin| origin.address.to_string()).collect();
         condition.waiting_for.sort();
         condition.waiting_for.dedup();
+        condition.waits_for_apply = origins.all_wait_for_apply();
         condition
     }
 
@@ -80,7 +81,7 @@ impl Step<'_> {
         let origins = Origins::within(result.as_ref().filter(|_| status == Status::Unknown));
         let mut condition = self.entry(rule, site, status, &origins);
         if status == Status::Fail {
-            condition.message = Some(shown(text.as_ref()));
+            condition.message = Some(shown_message(text.as_ref()));
         }
         if matches!(status, Status::Fail | Status::Error) {
             condition.subject = Some(Subject { site: site.clone(), condition: rule.condition.clone() });
@@ -150,7 +151,7 @@ fn secrecy(text: &Value) -> Option<&'static str> {
 }
 
 /// The message of a failed condition, or why it has none.
-fn shown(text: Option<&Value>) -> String {
+pub(crate) fn shown_message(text: Option<&Value>) -> String {
     let Some(text) = text else { return "The condition is false, and it has no usable message.".to_owned() };
     match (secrecy(text), text.as_str().map(str::trim)) {
         (Some(kind), _) => format!("The message is withheld, because it holds {kind} values."),

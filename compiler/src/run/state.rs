@@ -144,6 +144,8 @@ pub(super) struct Findings {
     pub is_open: bool,
     /// The keys of the supplied values that it used.
     pub supplies: Vec<String>,
+    /// In a test, the instances of a managed resource, by address.
+    pub instances: Vec<(String, super::history::Instance)>,
 }
 
 pub(super) struct State {

@@ -13,7 +13,7 @@ use crate::config::{Item, Mode};
 
 impl<'a> Step<'a> {
     /// An instance's address, and the most specific entry that covers it.
-    pub(super) fn supply(&mut self, site: &Site, ty: Option<&str>) -> (String, Option<&'a Supply>) {
+    pub(super) fn supply(&mut self, site: &Site) -> (String, Option<&'a Supply>) {
         let (address, supplied) = (self.address(site), &self.reader.inputs.supplied);
         if supplied.is_empty() {
             return (address, None);
@@ -22,7 +22,7 @@ impl<'a> Step<'a> {
             .or_else(|| supplied.by_address.get_key_value(&self.address(&Site::new(site.instance, site.item))))
             .or_else(|| supplied.by_address.get_key_value(&self.reader.program.address(self.node)));
         self.findings.supplies.extend(by_address.map(|(key, _)| key.clone()));
-        (address, by_address.map(|(_, supply)| supply).or_else(|| supplied.by_type.get(ty?)))
+        (address, by_address.map(|(_, supply)| supply))
     }
 }
 
@@ -91,7 +91,7 @@ pub(super) fn unmatched(supplied: &Supplied, program: &Program, state: &State) -
     written.into_iter().map(warn).chain(more).collect()
 }
 
-fn without_keys(address: &str) -> String {
+pub(super) fn without_keys(address: &str) -> String {
     let (mut in_key, mut in_quotes, mut is_escaped) = (false, false, false);
     let is_kept = |&character: &char| {
         let was_in_key = in_key;

@@ -8,7 +8,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-pub use inputs::{InputArgs, VariableArg};
+pub use inputs::{InputArgs, VariableArg, VariableArgs};
 pub use limits::LimitArgs;
 
 const EXAMPLES: &str = "\
@@ -17,6 +17,7 @@ Examples:
   hclvm check --each envs/*.tfvars          ...or against each of many
   hclvm check --allow-unset modules/vpc     Check a module with no inputs at all
   hclvm lint                                Find conditions that cannot do what they say
+  hclvm test --coverage                     Run the module's tests, and list untested rules
   hclvm eval 'cidrsubnet(var.cidr, 8, 1)'   Evaluate an expression in this module
   hclvm graph --for var.zones               Show what a variable's rules depend on
 
@@ -41,6 +42,13 @@ Examples:
   hclvm lint modules/vpc --format sarif
 
 To silence a finding, write `# hclvm:ignore RULE` on its line or the line above.";
+
+const TEST_EXAMPLES: &str = "\
+Examples:
+  hclvm test                                Run the files beside the module and in tests/
+  hclvm test --filter tests/cidr.tftest.hcl
+  hclvm test --coverage                     List the rules that no run makes fail
+  hclvm test --test-directory tests/unit --format junit > tests.xml";
 
 const EVAL_EXAMPLES: &str = "\
 Examples:
@@ -82,6 +90,9 @@ pub enum Command {
     /// Evaluate one expression, as `terraform console` would
     #[command(after_help = EVAL_EXAMPLES)]
     Eval(EvalArgs),
+    /// Run .tftest.hcl files, with no provider and nothing created
+    #[command(after_help = TEST_EXAMPLES)]
+    Test(TestArgs),
     /// Find conditions that cannot do what they say, with no inputs
     #[command(after_help = LINT_EXAMPLES)]
     Lint(LintArgs),
@@ -144,6 +155,34 @@ pub struct LintArgs {
 
     #[command(flatten)]
     pub report: ReportArgs,
+}
+
+#[derive(Args, Debug)]
+pub struct TestArgs {
+    /// The root module's folder
+    #[arg(default_value = ".")]
+    pub dir: PathBuf,
+
+    /// Run only this file, named from the module's folder
+    #[arg(long, value_name = "FILE")]
+    pub filter: Vec<String>,
+
+    /// Where test files are besides the module's folder [default: tests]
+    #[arg(long, value_name = "DIR")]
+    pub test_directory: Option<String>,
+
+    /// List the rules that no run makes fail
+    #[arg(long)]
+    pub coverage: bool,
+
+    #[command(flatten)]
+    pub report: ReportArgs,
+
+    #[command(flatten)]
+    pub variables: VariableArgs,
+
+    #[command(flatten)]
+    pub limits: LimitArgs,
 }
 
 // The options of every command that gives a verdict on someone's module.

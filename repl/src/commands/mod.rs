@@ -5,6 +5,7 @@ mod eval;
 mod graph;
 mod lint;
 mod manual;
+mod test;
 mod workspace;
 
 use hclvm_compiler::report::Verdict;
@@ -25,6 +26,7 @@ pub fn run(cli: Cli, process: &mut Process) -> Verdict {
         Command::Check(args) => return check::run(args, process),
         Command::Eval(args) => return eval::run(args, process),
         Command::Disasm(args) => return eval::disassemble(args, process),
+        Command::Test(args) => return test::run(args, process),
         Command::Lint(args) => return lint::run(args, process),
         Command::Graph(args) => return graph::run(args, process),
         Command::Completions { shell } => manual::completions(*shell),

@@ -12,7 +12,7 @@ use hclvm_vm::diagnostic::Diagnostic;
 use hclvm_vm::source::Sources;
 
 use crate::Process;
-use crate::args::{InputArgs, ReportArgs, VariableArg};
+use crate::args::{InputArgs, ReportArgs, VariableArg, VariableArgs};
 use crate::report::{Finding, Names, human};
 
 /// A root module, compiled.
@@ -38,20 +38,31 @@ impl Workspace {
 
     /// Every input, in Terraform's order of precedence.
     pub fn inputs(&self, process: &Process, args: &InputArgs) -> InputsBuilder<'_> {
-        let mut inputs = InputsBuilder::new(&self.program).relative_to(&self.working_dir);
-        inputs.environment(process.environment.iter().map(|(name, text)| (name.as_str(), text.as_str())));
-        inputs.auto_files(&Disk::new(&self.dir), ".");
-        for argument in &args.variables.0 {
-            match argument {
-                VariableArg::Assignment(assignment) => inputs.var(assignment),
-                VariableArg::File(path) => inputs.var_file(path),
-            };
-        }
+        let mut inputs = self.variables(InputsBuilder::new(&self.program), process, &args.variables);
         for path in args.state.iter().chain(&args.plan) {
             inputs.state_file(path);
         }
         for path in &args.data {
             inputs.data_file(path);
+        }
+        inputs
+    }
+
+    /// Adds the variables of the environment, the module's var files and the options.
+    pub fn variables<'a>(
+        &'a self,
+        inputs: InputsBuilder<'a>,
+        process: &Process,
+        args: &VariableArgs,
+    ) -> InputsBuilder<'a> {
+        let mut inputs = inputs.relative_to(&self.working_dir);
+        inputs.environment(process.environment.iter().map(|(name, text)| (name.as_str(), text.as_str())));
+        inputs.auto_files(&Disk::new(&self.dir), ".");
+        for argument in &args.0 {
+            match argument {
+                VariableArg::Assignment(assignment) => inputs.var(assignment),
+                VariableArg::File(path) => inputs.var_file(path),
+            };
         }
         inputs
     }

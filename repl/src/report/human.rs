@@ -8,7 +8,7 @@ use hclvm_vm::source::Sources;
 
 use super::snippet::{self, Pointer};
 use super::summary::{self, counted};
-use super::{Document, Finding, Names, shared_findings, why};
+use super::{Document, Finding, Names, Subject, runs, shared_findings, why};
 use crate::output::{Text, Tone};
 
 /// The most findings drawn for one run.
@@ -27,10 +27,14 @@ const MESSAGE_BYTES: usize = 4000;
 
 /// The whole report on one command.
 pub(super) fn report(mut out: Text, documents: &[Document], names: &Names) -> Text {
-    if let [document] = documents {
-        draw_document(&mut out, document, document.all_findings(), names);
-    } else {
-        draw_each(&mut out, documents, names);
+    match documents {
+        [document @ Document { subject: Subject::Test(outcome), .. }] => {
+            runs::list(&mut out, outcome, names);
+            draw_document(&mut out, document, document.all_findings(), names);
+            runs::coverage(&mut out, outcome, names);
+        }
+        [document] => draw_document(&mut out, document, document.all_findings(), names),
+        _ => draw_each(&mut out, documents, names),
     }
     summary::closing(out, documents)
 }

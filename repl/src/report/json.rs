@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::io;
 
 use hclvm_compiler::report::{Clause, Condition, Explanation, Output, Status, Verdict, Witness};
+use hclvm_compiler::tftest::{RuleCoverage, RunOutcome};
 use hclvm_vm::diagnostic::Severity;
 use hclvm_vm::source::{FileId, Position, Sources, Span};
 use serde::{Serialize, Serializer};
@@ -34,6 +35,8 @@ struct Report<'a> {
     conditions: Option<Vec<ConditionEntry<'a>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     runs: Option<Vec<RunEntry<'a>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    coverage: Option<Vec<RuleEntry<'a>>>,
     diagnostics: Vec<DiagnosticEntry<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     outputs: Option<BTreeMap<&'a str, OutputEntry>>,
@@ -64,7 +67,17 @@ struct RunEntry<'a> {
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     waiting_for: &'a [String],
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    expected_failures: Vec<ConditionEntry<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     diagnostics: Vec<DiagnosticEntry<'a>>,
+}
+
+#[derive(Serialize)]
+struct RuleEntry<'a> {
+    kind: &'static str,
+    address: &'a str,
+    range: Range,
+    covered: bool,
 }
 
 #[derive(Serialize)]
@@ -189,7 +202,12 @@ impl Builder<'_> {
                 report.conditions = Some(conditions.iter().map(|condition| self.condition(condition)).collect());
                 report.outputs = Some(outputs.iter().map(output).collect());
             }
-            Subject::Test => report.runs = Some(document.cases.iter().map(|case| self.run(case)).collect()),
+            Subject::Test(outcome) => {
+                report.runs =
+                    Some(document.cases.iter().zip(&outcome.runs).map(|(case, run)| self.run(case, run)).collect());
+                report.coverage =
+                    outcome.coverage.as_ref().map(|rules| rules.iter().map(|rule| self.rule(rule)).collect());
+            }
             Subject::Lint => {}
         }
         report
@@ -209,13 +227,27 @@ impl Builder<'_> {
         }
     }
 
-    fn run<'a>(&self, case: &'a Case) -> RunEntry<'a> {
+    fn rule<'a>(&self, rule: &'a RuleCoverage) -> RuleEntry<'a> {
+        RuleEntry {
+            kind: rule.kind.name(),
+            address: &rule.address,
+            range: self.range(rule.span),
+            covered: rule.has_failed,
+        }
+    }
+
+    fn run<'a>(&self, case: &'a Case, run: &'a RunOutcome) -> RunEntry<'a> {
         RunEntry {
             file: case.group,
             name: case.name,
             status: if case.status == Status::Unknown { "undecided" } else { case.status.name() },
             range: self.range(case.span),
             waiting_for: case.waiting_for,
+            expected_failures: run
+                .expected
+                .iter()
+                .map(|condition| ConditionEntry { witnesses: None, ..self.condition(condition) })
+                .collect(),
             diagnostics: case.findings.iter().map(|finding| self.diagnostic(finding)).collect(),
         }
     }

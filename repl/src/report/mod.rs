@@ -12,6 +12,7 @@ mod json;
 mod junit;
 mod names;
 mod review;
+mod runs;
 mod sarif;
 mod snippet;
 mod summary;
@@ -22,6 +23,7 @@ use std::sync::Arc;
 
 use hclvm_compiler::lint;
 use hclvm_compiler::report::{Condition, Explanation, Output, Status, Verdict};
+use hclvm_compiler::tftest::Outcome;
 use hclvm_vm::diagnostic::{Diagnostic, Severity};
 use hclvm_vm::source::{Sources, Span};
 pub use names::Names;
@@ -59,7 +61,7 @@ pub enum Subject<'a> {
         outputs: &'a [Output],
     },
     /// `hclvm test`: each case is a run, and its group is its file.
-    Test,
+    Test(&'a Outcome),
     /// `hclvm lint`: there are only findings.
     Lint,
 }
@@ -68,14 +70,14 @@ impl Subject<'_> {
     fn command(self) -> &'static str {
         match self {
             Self::Check { .. } => "check",
-            Self::Test => "test",
+            Self::Test(_) => "test",
             Self::Lint => "lint",
         }
     }
 
     /// What one case is called.
     fn noun(self) -> &'static str {
-        if matches!(self, Self::Test) { "run" } else { "condition" }
+        if matches!(self, Self::Test(_)) { "run" } else { "condition" }
     }
 }
 

@@ -62,7 +62,7 @@ pub fn undecided(out: &mut Text, document: &Document) {
 /// How to give each kind of value that is awaited. Some, such as the time of an apply, cannot be given.
 fn advice<'a>(subject: Subject, awaited: impl Iterator<Item = &'a String>) -> BTreeSet<&'static str> {
     let sentence = |address: &String| match subject {
-        Subject::Test => Some("Give provider values in a mock_provider or an override block."),
+        Subject::Test(_) => Some("Give provider values in a mock_provider or an override block."),
         _ if address.starts_with("var.") => Some("Set variables with --var or --var-file."),
         _ if address.ends_with(')') => None,
         _ => Some("Give provider values with --data, --state or --plan. --data-template starts a file."),

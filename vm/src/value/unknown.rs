@@ -118,6 +118,11 @@ impl Origins {
         }
     }
 
+    /// Whether there are any, and a real plan would know none of them.
+    pub fn all_wait_for_apply(&self) -> bool {
+        self.as_slice().first().is_some_and(|earliest| earliest.wait == Wait::UntilApply)
+    }
+
     /// Adds other origins.
     pub fn add(&mut self, other: &Origins) {
         let own = self.as_slice();

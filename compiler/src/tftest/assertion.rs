@@ -1,0 +1,129 @@
+//! The `assert` blocks of a run, evaluated in its root module once that has been planned or applied.
+
+use arcstr::ArcStr;
+use hclvm_vm::diagnostic::{Diagnostic, did_you_mean};
+use hclvm_vm::interp::Failure;
+use hclvm_vm::source::Span;
+use hclvm_vm::types::{Type, convert};
+use hclvm_vm::value::{Origins, Value};
+
+use super::RunOutcome;
+use super::file::Assertion;
+use super::reference::Mention;
+use super::variables::{Variables, is_unknown_offline};
+use crate::Run;
+use crate::config::Expression;
+use crate::report::{Condition, Status};
+use crate::run::{Site, shown_message};
+
+type Outcome<T> = Result<T, Vec<Diagnostic>>;
+
+pub(super) struct Asserter<'a> {
+    pub run: &'a mut Run,
+    /// An object of the root module's outputs.
+    pub outputs: &'a Value,
+    pub variables: &'a Variables<'a>,
+    /// The assertions that must not be quoted, as they may compare a secret with its text.
+    pub concealed: &'a mut Vec<Span>,
+}
+
+impl Asserter<'_> {
+    pub fn judge(&mut self, assertion: &Assertion, outcome: &mut RunOutcome) {
+        let bindings = self.bindings(&assertion.mentions);
+        let span = assertion.rule.condition.span();
+        if self.reads_secret(&assertion.mentions, bindings.as_deref().unwrap_or_default()) {
+            self.conceal(span);
+        }
+        if let Err(errors) = bindings.and_then(|bindings| self.decide(assertion, &bindings, outcome)) {
+            outcome.raise(errors);
+        }
+    }
+
+    fn decide(&mut self, assertion: &Assertion, bindings: &[(ArcStr, Value)], outcome: &mut RunOutcome) -> Outcome<()> {
+        let (rule, span) = (&assertion.rule, assertion.rule.condition.span());
+        let result = self.evaluate(&rule.condition, bindings)?;
+        if !result.marks().is_empty() {
+            self.conceal(span);
+        }
+        // As with any rule, the message must be usable even when it is not needed.
+        let message = self.evaluate(&rule.message, bindings)?;
+        let message = as_type(&message, &Type::String, "Invalid error message", rule.message.span())?;
+        if !result.is_known() {
+            let origins = Origins::within([&result]);
+            is_unknown_offline(&result).then_some(()).ok_or_else(|| vec![never_known(&origins).at(span)])?;
+            outcome.wait_for(origins.as_slice().iter().map(|origin| origin.address.to_string()));
+        } else if as_type(&result, &Type::Bool, "Invalid condition run", span)?.unmarked().as_bool() == Some(false) {
+            let mut failure = Condition::new(rule.kind, format!("run.{}", outcome.name), Status::Fail, span);
+            (failure.advisory, failure.message) = (false, Some(shown_message(Some(&message))));
+            failure.explanation = self.run.explain(&Site::root(), &rule.condition, bindings, true);
+            outcome.failures.push(failure);
+            outcome.worsen(Status::Fail);
+        }
+        Ok(())
+    }
+
+    fn evaluate(&self, expression: &Expression, bindings: &[(ArcStr, Value)]) -> Outcome<Value> {
+        if let Some(text) = crate::expression::literal(&expression.ast, expression.id) {
+            return Ok(text);
+        }
+        let (names, values): (Vec<_>, Vec<_>) = bindings.iter().cloned().unzip();
+        let query = self.run.prepare(&Site::root(), expression, &names)?;
+        self.run.answer(&query, &Site::root(), &values).map_err(Failure::into_diagnostics)
+    }
+
+    /// What an assertion can name and a module cannot: outputs, earlier runs and the test's own variables.
+    fn bindings(&self, mentions: &[Mention]) -> Outcome<Vec<(ArcStr, Value)>> {
+        let mut bindings = Vec::new();
+        for Mention { root, name, span } in mentions {
+            let value = match root.as_str() {
+                "output" => Some(self.output(name).map_err(|error| vec![error.at(*span)])?),
+                "run" => Some(self.variables.outputs_of(name).map_err(|error| vec![error.at(*span)])?),
+                "var" if self.run.program().root().variable(name).is_none() => {
+                    let own = self.run.inputs().variables.get(name).cloned();
+                    own.map_or_else(|| self.variables.get(name, None), |own| Ok(Some(own)))?.map(|given| given.value)
+                }
+                _ => None,
+            };
+            bindings.extend(value.map(|value| (arcstr::format!("{root}.{name}"), value)));
+        }
+        Ok(bindings)
+    }
+
+    fn output(&self, name: &str) -> Result<Value, Diagnostic> {
+        self.outputs.as_record().and_then(|outputs| outputs.get(name)).cloned().ok_or_else(|| {
+            let detail = format!("The module under test declares no output {name:?}.");
+            let hint = did_you_mean(name, self.run.program().root().outputs.names());
+            Diagnostic::error("Reference to undeclared output value", detail).hint(hint)
+        })
+    }
+
+    fn reads_secret(&self, mentions: &[Mention], bindings: &[(ArcStr, Value)]) -> bool {
+        let root = self.run.program().root();
+        let is_secret = |it: &Mention| it.root == "var" && root.variable(&it.name).is_some_and(|it| it.is_secret());
+        let is_secret_output =
+            |(name, value): &(ArcStr, Value)| name.starts_with("output.") && !value.marks().is_empty();
+        mentions.iter().any(is_secret) || bindings.iter().any(is_secret_output)
+    }
+
+    fn conceal(&mut self, span: Span) {
+        self.run.sources_mut().conceal(span);
+        self.concealed.push(span);
+    }
+}
+
+fn as_type(value: &Value, ty: &Type, title: &'static str, span: Span) -> Outcome<Value> {
+    convert(value, ty).ok().filter(|converted| !converted.is_null()).ok_or_else(|| {
+        let found = if value.is_null() { "null".to_owned() } else { value.ty().a_name() };
+        vec![Diagnostic::error(title, format!("This must be {}, but it is {found}.", ty.a_name())).at(span)]
+    })
+}
+
+/// The error for a condition that Terraform cannot decide either.
+fn never_known(origins: &Origins) -> Diagnostic {
+    let error = |detail| Diagnostic::error("Unknown condition value", detail);
+    match origins.as_slice().first() {
+        Some(origin) => error(format!("It depends on {}, which a plan does not know.", origin.address))
+            .hint("Use `command = apply`, or give the value with `override_during = plan`.".to_owned()),
+        None => error("It reads something that was not evaluated, after a failure or outside the targets.".to_owned()),
+    }
+}

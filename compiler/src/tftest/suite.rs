@@ -1,0 +1,214 @@
+//! Finds and reads the test files of a module, compiles each module that they name once, and runs them.
+
+use std::sync::Arc;
+
+use arcstr::ArcStr;
+use foldhash::{HashMap, HashSet};
+use hclvm_vm::diagnostic::{Diagnostic, did_you_mean};
+use hclvm_vm::limits::Limits;
+use hclvm_vm::source::{FileId, Sources};
+use hclvm_vm::stack;
+
+use super::file::{RunBlock, TestFile};
+use super::{Outcome, coverage, secrets, session, supply};
+use crate::config::{self, Body, Loader};
+use crate::host::System;
+use crate::inputs::{InputsBuilder, Unconverted};
+use crate::{Program, workers};
+
+const DEFAULT_DIRECTORY: &str = "tests";
+
+/// Which tests to run, and how.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The folder that has test files besides the module's own, if it is not `tests`.
+    pub test_directory: Option<String>,
+    /// The paths of the only files to run, from the module's folder.
+    pub filters: Vec<String>,
+    /// Whether to find the rules that no run makes fail.
+    pub coverage: bool,
+    /// The bounds on size and work, for each run.
+    pub limits: Limits,
+}
+
+/// The test files of one module, ready to run.
+pub struct Suite {
+    /// The root module, and then each that a run names.
+    programs: Vec<Arc<Program>>,
+    files: Vec<TestFile>,
+    /// The variables from outside: for the files beside the module, and for those in the test directory.
+    outside: [Unconverted; 2],
+    diagnostics: Vec<Diagnostic>,
+    wants_coverage: bool,
+    pub(super) sources: Sources,
+    pub(super) limits: Limits,
+}
+
+impl Suite {
+    /// Reads the tests of a `program` that came from `loader`. The `inputs` are [`InputsBuilder::unconverted`].
+    pub fn load(program: &Arc<Program>, loader: &dyn Loader, mut inputs: InputsBuilder, options: &Options) -> Self {
+        let directory = config::join(".", options.test_directory.as_deref().unwrap_or(DEFAULT_DIRECTORY));
+        let beside = inputs.values();
+        // Terraform lets the var files of the test directory override even the command line.
+        let within = if directory == "." { inputs.values() } else { inputs.auto_files(loader, &directory).values() };
+        let inputs = inputs.build();
+        let mut suite = Self {
+            programs: vec![program.clone()],
+            files: Vec::new(),
+            outside: [beside, within],
+            diagnostics: inputs.diagnostics,
+            wants_coverage: options.coverage,
+            sources: inputs.sources,
+            limits: options.limits,
+        };
+        stack::ensure(|| {
+            let broken = suite.read_files(loader, &directory, options.test_directory.is_some());
+            if !program.is_loaded || suite.files.is_empty() {
+                suite.diagnostics.extend(program.diagnostics().iter().cloned().chain(program.emptiness()));
+            }
+            if suite.files.is_empty() && program.is_loaded {
+                let detail = format!("There are no .tftest.hcl files beside the module or in {directory}.");
+                let hint = "--test-directory names another folder.".to_owned();
+                suite.diagnostics.push(Diagnostic::warning("No test files", detail).hint(hint));
+            }
+            suite.select(&options.filters);
+            suite.load_modules(loader);
+            suite.conceal_secrets(&broken);
+        });
+        suite
+    }
+
+    /// Runs every file. If any cannot be read, runs none.
+    pub fn run(&self, host: &System) -> Outcome {
+        let (mut sources, mut diagnostics, mut runs) = (self.sources.clone(), self.diagnostics.clone(), Vec::new());
+        let files = if diagnostics.iter().any(Diagnostic::is_error) { &[] } else { &self.files[..] };
+        let programs = || files.iter().flat_map(|file| &file.runs).filter_map(|run| self.program_of(run));
+        // Evaluating a node costs about as much as reading this many bytes.
+        let work = programs().map(|program| 16 * program.graph().ids().len()).sum();
+        for file in stack::ensure(|| workers::map(files, work, |file| session::run(self, file, host))) {
+            runs.extend(file.runs);
+            diagnostics.extend(file.diagnostics);
+            file.concealed.into_iter().for_each(|span| sources.conceal(span));
+        }
+        let mut seen = HashSet::default();
+        diagnostics.retain(|diagnostic| seen.insert(diagnostic.clone()));
+        let coverage = self.wants_coverage.then(|| coverage::measure(&self.programs, &runs, &sources));
+        Outcome { sources, runs, diagnostics, coverage }
+    }
+
+    pub(super) fn program_of(&self, run: &RunBlock) -> Option<&Arc<Program>> {
+        self.programs.get(run.program?)
+    }
+
+    pub(super) fn outside(&self, file: &TestFile) -> &Unconverted {
+        &self.outside[usize::from(file.path.contains('/'))]
+    }
+
+    /// Reads every test file, and gives those that have errors.
+    fn read_files(&mut self, loader: &dyn Loader, directory: &str, is_named: bool) -> Vec<FileId> {
+        let mut ids = self.read_folder(loader, ".", ".tftest").unwrap_or_default();
+        match (directory != ".").then(|| self.read_folder(loader, directory, ".tftest")) {
+            Some(Err(cause)) if is_named => {
+                let detail = format!("{directory} cannot be read: {cause}.");
+                self.diagnostics.push(Diagnostic::warning("Test directory does not exist", detail));
+            }
+            found => ids.extend(found.into_iter().flatten().flatten()),
+        }
+        ids.sort_by_key(|&id| self.sources.get(id).name());
+        let (mut broken, mut mock_files) = (Vec::new(), HashMap::default());
+        for id in ids {
+            let known = self.diagnostics.len();
+            let (path, body) = (ArcStr::from(self.sources.get(id).name()), self.parse(id));
+            let mut errors = Vec::new();
+            let mut file = TestFile::decode(path, body, &mut errors);
+            // After a syntax error, most other complaints are its echoes.
+            if self.diagnostics.len() == known {
+                self.diagnostics.extend(errors);
+            }
+            broken.extend((self.diagnostics.len() > known).then_some(id));
+            for mock in file.providers.iter_mut().filter_map(|provider| provider.mock.as_mut()) {
+                let Some(folder) = mock.source.as_ref().map(|source| config::join(".", source)) else { continue };
+                let bodies = mock_files.entry(folder).or_insert_with_key(|folder| self.read_mocks(loader, folder));
+                bodies.iter().for_each(|body| mock.add(body.clone(), &mut self.diagnostics));
+            }
+            self.files.push(file);
+        }
+        broken
+    }
+
+    fn read_mocks(&mut self, loader: &dyn Loader, folder: &str) -> Vec<Body> {
+        let ids = self.read_folder(loader, folder, ".tfmock").unwrap_or_else(|cause| {
+            let detail = format!("{folder} cannot be read: {cause}.");
+            self.diagnostics.push(Diagnostic::error("Failed to read mock data directory", detail));
+            Vec::new()
+        });
+        ids.into_iter().map(|id| self.parse(id)).collect()
+    }
+
+    /// Reads the files whose names end in `kind` and then `.hcl` or `.json`.
+    fn read_folder(&mut self, loader: &dyn Loader, folder: &str, kind: &str) -> std::io::Result<Vec<FileId>> {
+        let mut names = loader.list(folder)?;
+        names.retain(|name| {
+            name.strip_suffix(".hcl").or(name.strip_suffix(".json")).is_some_and(|it| it.ends_with(kind))
+        });
+        Ok(config::read_files(loader, folder, names, &mut self.sources, &mut self.diagnostics))
+    }
+
+    fn parse(&mut self, id: FileId) -> Body {
+        config::conceal_marked_literals(&mut self.sources, id);
+        let (body, errors) = config::parse_file(id, self.sources.get(id));
+        self.diagnostics.extend(errors);
+        body
+    }
+
+    fn select(&mut self, filters: &[String]) {
+        let wanted: Vec<String> = filters.iter().map(|filter| config::join(".", filter)).collect();
+        let paths = || self.files.iter().map(|file| file.path.as_str());
+        for filter in wanted.iter().filter(|filter| paths().all(|path| path != *filter)) {
+            let elsewhere = paths().find(|path| path.ends_with(&format!("/{filter}")));
+            let hint =
+                elsewhere.map(|path| format!("Did you mean {path:?}?")).or_else(|| did_you_mean(filter, paths()));
+            let detail = format!("{filter} is not one of the module's test files.");
+            self.diagnostics.push(Diagnostic::warning("Unknown test file", detail).hint(hint));
+        }
+        // A file with errors stays, so that its secrets are found.
+        if !wanted.is_empty() && !self.diagnostics.iter().any(Diagnostic::is_error) {
+            self.files.retain(|file| wanted.iter().any(|filter| file.path == *filter));
+        }
+    }
+
+    /// Compiles the modules that runs name, each behind the files that are read so far.
+    fn load_modules(&mut self, loader: &dyn Loader) {
+        let Self { programs, files, diagnostics, sources, .. } = self;
+        for file in files {
+            for run in file.runs.iter_mut() {
+                let Some((source, span)) = &run.source else { continue };
+                run.program = config::is_local_source(source).then(|| {
+                    let folder = config::join(".", source);
+                    programs.iter().position(|program| program.root().path == folder).unwrap_or_else(|| {
+                        let program = Program::load_behind(loader, &folder, sources.clone());
+                        let errors = program.diagnostics().iter().filter(|_| !program.is_loaded).cloned();
+                        diagnostics
+                            .extend(errors.map(|error| Diagnostic { span: error.span.or(Some(*span)), ..error }));
+                        sources.clone_from(program.sources());
+                        programs.push(program);
+                        programs.len() - 1
+                    })
+                });
+            }
+            let used: HashSet<usize> = file.runs.iter().filter_map(|run| run.program).chain([0]).collect();
+            diagnostics.extend(supply::stray_overrides(file, used.into_iter().map(|index| &*programs[index])));
+        }
+    }
+
+    fn conceal_secrets(&mut self, broken: &[FileId]) {
+        let declared = secrets::declared(&self.programs, &self.files);
+        broken.iter().for_each(|&file| secrets::conceal_broken(file, &declared, &mut self.sources));
+        for file in &self.files {
+            let mut names = declared.clone();
+            secrets::conceal(file, &mut names, &mut self.sources);
+            let given = names.iter().flat_map(|name| self.outside.iter().filter_map(|outside| outside.span(name)));
+            given.for_each(|span| self.sources.conceal(span));
+        }
+    }
+}
