@@ -49,6 +49,11 @@ pub trait Host: Sync {
         None
     }
 
+    /// Whether it stands for `terraform console`, to which every unknown is as unknown as it is here.
+    fn is_console(&self) -> bool {
+        false
+    }
+
     /// When the plan began, or nothing where there is no plan.
     fn plan_time(&self) -> Option<SystemTime> {
         None

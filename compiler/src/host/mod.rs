@@ -109,6 +109,10 @@ impl Host for System {
         (self.phase != Phase::Plan).then(SystemTime::now)
     }
 
+    fn is_console(&self) -> bool {
+        matches!(self.phase, Phase::Console)
+    }
+
     fn plan_time(&self) -> Option<SystemTime> {
         (self.phase != Phase::Console).then_some(self.started)
     }

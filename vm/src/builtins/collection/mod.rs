@@ -9,6 +9,8 @@ pub(super) mod removed;
 pub(super) mod search;
 pub(super) mod sequence;
 pub(super) mod set;
+#[cfg(test)]
+mod tests;
 
 use super::{Call, CallError, Ty};
 use crate::types::{Type, align, convert};

@@ -128,7 +128,8 @@ fn setproduct(call: &Call) -> Outcome {
     let row = Type::tuple(factors.iter().map(|factor| factor.element.clone()));
     let product = if call.args.iter().any(|arg| !arg.is_known() || arg.unmarked().has_unknown_length()) {
         let most = most_rows(call);
-        let least = most.map_or(0, |most| most.min(1));
+        // Terraform promises one combination even where a factor may turn out empty.
+        let least = most.filter(|_| call.terraform_waits_too()).map_or(0, |most| most.min(1));
         call.unknown(if is_set { Type::set(row) } else { Type::list(row) }).with_length(least, most).into()
     } else {
         let mut rows = product_rows(call, &factors)?;
