@@ -18,7 +18,7 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { steps: 200_000_000, values: 50_000_000, string_bytes: 128 << 20 }
+        Self { steps: 100_000_000, values: 50_000_000, string_bytes: 128 << 20 }
     }
 }
 

@@ -58,8 +58,12 @@ impl<'a> Emitter<'a> {
         let key = body.key.map(|key| self.part(key));
         let value = self.part(body.value).start;
         let (end, slots, cells) = (self.next_pc(), self.frame.most, self.cells.pop().unwrap_or_default().into());
+        let mut parts = self.chunk.code[filter.or(key).map_or(value, |first| first.start) as usize..].iter();
+        let is_key =
+            |op: &Op| matches!(*op, Op::Local(slot) | Op::LocalAttr(slot, _) if usize::from(slot) == variables - 2);
+        let reads_key = parts.any(is_key);
         self.chunk.loops[index as usize] =
-            Loop { sink, filter, key, value, end, slots, cells, always_probes: !self.optimizes };
+            Loop { sink, filter, key, value, end, slots, cells, reads_key, always_probes: !self.optimizes };
 
         self.binders.pop();
         (self.frame, self.level, self.places) = (outer_frame, outer_level, outer_places);

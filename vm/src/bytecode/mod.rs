@@ -128,6 +128,8 @@ pub struct Loop {
     pub slots: usize,
     /// How many cells hold values that stay the same through the loop.
     pub cells: usize,
+    /// Whether any part reads the key variable.
+    pub reads_key: bool,
     /// Whether to try the `if` clause on unknowns, as HCL does, even where that cannot fail.
     pub always_probes: bool,
 }

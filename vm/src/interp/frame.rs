@@ -26,12 +26,12 @@ static BOOLS: [Value; 2] = [Value::bool(false), Value::bool(true)];
 impl Slot<'_> {
     pub const NULL: Self = Self::Ref(&NULL);
 
-    #[inline]
+    #[inline(always)]
     pub fn bool(value: bool) -> Self {
         Self::Ref(&BOOLS[usize::from(value)])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn into_value(self) -> Value {
         match self {
             Self::Ref(value) => value.clone(),
@@ -40,7 +40,7 @@ impl Slot<'_> {
     }
 
     /// Takes the value out, and leaves null.
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self) -> Self {
         mem::replace(self, Self::NULL)
     }
@@ -49,7 +49,7 @@ impl Slot<'_> {
 impl Deref for Slot<'_> {
     type Target = Value;
 
-    #[inline]
+    #[inline(always)]
     fn deref(&self) -> &Value {
         match self {
             Self::Ref(value) => value,
@@ -67,16 +67,22 @@ pub(super) struct Cell {
     pub scans: AtomicU32,
 }
 
+const INLINE_SLOTS: usize = 12;
+
 /// The loop variables in scope, two for each loop, and above them the stack of the code that sees them.
 pub(super) struct Frame<'v> {
-    pub slots: SmallVec<[Slot<'v>; 12]>,
+    pub slots: SmallVec<[Slot<'v>; INLINE_SLOTS]>,
     /// The cells of each running loop, outermost first.
     pub cells: SmallVec<[&'v [Cell]; 4]>,
 }
 
 impl<'v> Frame<'v> {
     pub fn root(size: usize) -> Self {
-        Self { slots: SmallVec::from_elem(Slot::NULL, size), cells: SmallVec::new() }
+        let slots = match size {
+            ..=INLINE_SLOTS => SmallVec::from_buf_and_len([Slot::NULL; INLINE_SLOTS], size),
+            _ => SmallVec::from_elem(Slot::NULL, size),
+        };
+        Self { slots, cells: SmallVec::new() }
     }
 
     /// The frame of a loop inside code that sees `outer`.
@@ -90,20 +96,22 @@ impl<'v> Frame<'v> {
         frame
     }
 
-    /// Sets the variables of the innermost loop.
-    #[inline]
-    pub fn bind(&mut self, key: Slot<'v>, value: Slot<'v>) {
+    /// Sets the value of the innermost loop, and its key if that is read.
+    #[inline(always)]
+    pub fn bind(&mut self, key: Option<Slot<'v>>, value: &'v Value) {
         let base = 2 * self.cells.len();
         let [key_slot, value_slot] = &mut self.slots[base - 2..base] else { unreachable!("the range has two slots") };
-        (*key_slot, *value_slot) = (key, value);
+        // A loop variable is borrowed or is an index, so the old one has nothing to drop.
+        mem::forget(mem::replace(value_slot, Slot::Ref(value)));
+        mem::forget(key.map(|key| mem::replace(key_slot, key)));
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn scope(&self) -> Scope<'_> {
         Scope { variables: &self.slots[..2 * self.cells.len()], cells: &self.cells }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn split(&mut self) -> (Variables<'_, 'v>, Stack<'_, 'v>) {
         let (variables, slots) = self.slots.split_at_mut(2 * self.cells.len());
         (Variables { variables, cells: &self.cells }, Stack { slots, height: 0 })
@@ -121,7 +129,7 @@ pub(super) struct Variables<'f, 'v> {
 pub(super) type Scope<'f> = Variables<'f, 'f>;
 
 impl<'v> Variables<'_, 'v> {
-    #[inline]
+    #[inline(always)]
     pub fn cell(&self, id: CellId) -> &'v Cell {
         &self.cells[usize::from(id.level)][usize::from(id.index)]
     }
@@ -134,33 +142,33 @@ pub(super) struct Stack<'f, 'v> {
 }
 
 impl<'v> Stack<'_, 'v> {
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, slot: Slot<'v>) {
         mem::forget(mem::replace(&mut self.slots[self.height], slot));
         self.height += 1;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pop(&mut self) -> Slot<'v> {
         self.height -= 1;
         self.slots[self.height].take()
     }
 
     /// The top `count` slots, lowest first.
-    #[inline]
+    #[inline(always)]
     pub fn top(&mut self, count: usize) -> &mut [Slot<'v>] {
         &mut self.slots[self.height - count..self.height]
     }
 
     /// The top `N` values, lowest first.
-    #[inline]
+    #[inline(always)]
     pub fn peek<const N: usize>(&self) -> [&Value; N] {
         let top = &self.slots[self.height - N..self.height];
         std::array::from_fn(|index| &*top[index])
     }
 
     /// Replaces the top `count` slots with one.
-    #[inline]
+    #[inline(always)]
     pub fn replace(&mut self, count: usize, slot: Slot<'v>) {
         for used in self.top(count) {
             if let Slot::Own(_) = used {

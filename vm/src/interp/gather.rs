@@ -2,11 +2,13 @@
 
 use std::mem;
 
+use smallvec::SmallVec;
+
 use super::frame::Slot;
 use crate::bytecode::{Loop, Sink};
 use crate::limits::{Halt, Limits};
 use crate::types::Type;
-use crate::value::{Marks, Origins, Shape, Unknown, Value};
+use crate::value::{Marks, Origins, Shape, Unknown, Value, string_order};
 
 /// The results of some iterations, in order.
 pub(super) struct Gathered {
@@ -61,11 +63,26 @@ impl Gathered {
                 // A bool owns nothing, and dropping a slot is a call.
                 mem::forget(result);
             }
-            (Sink::Count, _) => {}
+            (Sink::Count, _) => {
+                // The results count towards the limit as if they were kept.
+                self.weight += result.weight();
+                limits.check_values(self.weight)?;
+            }
             _ => return self.keep(result.into_value(), limits),
         }
         self.count += 1;
         Ok(())
+    }
+
+    /// The result that changes nothing, while there is one.
+    pub fn neutral(&self) -> Option<bool> {
+        matches!(self.sink, Sink::All | Sink::Any).then_some(self.sink == Sink::All)
+    }
+
+    /// Counts results that were all [`Self::neutral`].
+    #[inline]
+    pub fn pass_over(&mut self, count: usize) {
+        self.count += count;
     }
 
     #[inline]
@@ -81,9 +98,9 @@ impl Gathered {
     /// Leaves the answer to the function: it gets bools that decide as the ones so far did.
     #[cold]
     fn become_tuple(&mut self) {
-        let decisive = self.sink == Sink::Any;
-        self.values.extend((0..self.count).map(|index| Value::bool((Some(index) == self.first_decisive) == decisive)));
-        (self.sink, self.count) = (Sink::Tuple, 0);
+        let Some(neutral) = self.neutral() else { return };
+        self.values.extend((0..self.count).map(|index| Value::bool((Some(index) == self.first_decisive) != neutral)));
+        self.sink = Sink::Tuple;
     }
 
     /// Adds the results of the iterations that follow these.
@@ -116,22 +133,27 @@ impl Gathered {
 
     /// Leaves one value for each key, in the order of the keys. Returns a key that repeats where none may.
     pub fn sort_keys(&mut self) -> Option<Value> {
-        let is_grouped = self.sink == Sink::Groups;
-        if !is_grouped && self.keys.is_sorted_by(|left, right| left.compare_text(right).is_lt()) {
+        if self.sink == Sink::Groups {
+            self.group();
+        }
+        if self.keys.is_sorted_by(|left, right| left.compare_text(right).is_lt()) {
             return None;
         }
-        let mut entries: Vec<(Value, Value)> = self.keys.drain(..).zip(self.values.drain(..)).collect();
-        entries.sort_by(|left, right| left.0.compare_text(&right.0));
         let mut repeated = None;
-        for group in entries.chunk_by_mut(|left, right| left.0.same_text(&right.0)) {
-            if !is_grouped && group.len() > 1 {
-                repeated.get_or_insert_with(|| group[0].0.clone().marked(self.marks));
-            }
-            self.keys.push(mem::take(&mut group[0].0));
-            let mut values = group.iter_mut().map(|(_, value)| mem::take(value));
-            self.values.push(if is_grouped { Value::tuple(values) } else { values.next().unwrap_or_default() });
+        let order = string_order(&self.keys, |earlier, _| repeated = repeated.or(Some(earlier)));
+        let repeated = repeated.map(|index| self.keys[index].clone().marked(self.marks));
+        for items in [&mut self.keys, &mut self.values] {
+            *items = order.iter().map(|&index| mem::take(&mut items[index])).collect();
         }
         repeated
+    }
+
+    fn group(&mut self) {
+        let mut groups = foldhash::HashMap::<Value, SmallVec<[Value; 2]>>::default();
+        for (key, value) in self.keys.drain(..).zip(self.values.drain(..)) {
+            groups.entry(key).or_default().push(value);
+        }
+        (self.keys, self.values) = groups.into_iter().map(|(key, values)| (key, Value::tuple(values))).unzip();
     }
 
     /// The value of the loop, once [`Self::sort_keys`] has run.

@@ -1,6 +1,4 @@
-//! `for` expressions.
-
-use std::ops::Range;
+//! `for` expressions, as a whole: what comes before and after their iterations.
 
 use rayon::prelude::*;
 use smallvec::SmallVec;
@@ -8,13 +6,12 @@ use smallvec::SmallVec;
 use super::fault::{FaultKind, failed};
 use super::frame::{Cell, Frame, Scope, Slot};
 use super::gather::Gathered;
-use super::{Machine, Step, stop};
-use crate::bytecode::{Loop, Op, Pc, Sink};
+use super::iteration::BATCH;
+use super::{Machine, Step};
+use crate::bytecode::{Loop, Pc, Sink};
 use crate::types::{Type, convert};
-use crate::value::{Marks, Unknown, Value, View};
+use crate::value::{Marks, Unknown, Value};
 
-/// Limits and interruption are checked after this many iterations.
-const BATCH: usize = 4096;
 /// A shorter loop is over before threads would pay for themselves.
 const WORTH_THREADS: usize = 200_000;
 
@@ -98,8 +95,9 @@ impl<'a> Machine<'a> {
     fn probe_filter(&mut self, pass: Pass, first_fault: usize) -> Step<Option<Marks>> {
         let Some(filter) = pass.each.filter else { return Ok(Some(Marks::NONE)) };
         let position = self.faults.len();
+        let unknown = failed(Type::Dynamic);
         let mut frame = pass.frame();
-        frame.bind(failed(Type::Dynamic), failed(Type::Dynamic));
+        frame.bind(Some(Slot::Ref(&unknown)), &unknown);
         let result = self.execute(&mut frame, filter.start)?;
         if result.is_null() {
             self.raise(pass.pc, FaultKind::AlwaysNullFilter, [&*result]);
@@ -134,97 +132,5 @@ impl<'a> Machine<'a> {
             self.faults.raised += faults.raised;
         }
         Ok(whole)
-    }
-
-    fn iterate<'v>(&mut self, pass: Pass<'v>, range: Range<usize>) -> Step<Gathered>
-    where
-        'a: 'v,
-    {
-        let elements = pass.collection.elements().unwrap_or_default();
-        let keys = match pass.collection.view() {
-            View::Map(record) | View::Object(record) => record.shape().keys(),
-            View::Set(members) => members,
-            _ => &[],
-        };
-        let mut gathered = Gathered::new(pass.each, pass.collection, range.len());
-        let mut frame = pass.frame();
-        let first_fault = self.faults.len();
-        for start in range.clone().step_by(BATCH) {
-            let batch = start..range.end.min(start + BATCH);
-            self.unpaid_steps += batch.len();
-            for index in batch {
-                let key = || keys.get(index).map_or_else(|| Slot::Own(index.into()), Slot::Ref);
-                let position = self.faults.len();
-                frame.bind(key(), Slot::Ref(&elements[index]));
-                self.iterate_once(pass.each, &mut frame, &mut gathered, pass.pc)?;
-                if self.faults.len() != position {
-                    self.faults.end_iteration(first_fault, position, pass.pc, &key(), pass.is_secret);
-                }
-            }
-            if self.unpaid_steps >= BATCH {
-                self.settle_steps(pass.pc)?;
-            }
-        }
-        Ok(gathered)
-    }
-
-    #[inline(always)]
-    fn iterate_once<'v>(&mut self, each: &Loop, frame: &mut Frame<'v>, gathered: &mut Gathered, pc: Pc) -> Step<()>
-    where
-        'a: 'v,
-    {
-        if let Some(filter) = each.filter {
-            let kept = self.evaluate(frame, filter.start)?;
-            let kept = kept.as_bool().or_else(|| self.unusual_part(each, &kept, Type::Bool, gathered, pc)?.as_bool());
-            if kept != Some(true) {
-                return Ok(());
-            }
-        }
-        if let Some(key) = each.key.filter(|_| gathered.wants_keys()) {
-            let key = self.evaluate(frame, key.start)?;
-            let key = if key.as_bytes().is_some() {
-                Some(key.into_value())
-            } else {
-                self.unusual_part(each, &key, Type::String, gathered, pc)
-            };
-            let Some(key) = key else { return Ok(()) };
-            gathered.push_key(key);
-        }
-        let value = self.evaluate(frame, each.value)?;
-        gathered.push(value, &self.context.limits).map_err(|halt| stop(halt, pc))
-    }
-
-    /// Runs one part of a loop. A part that is a single decision needs no stack.
-    #[inline(always)]
-    fn evaluate<'v>(&mut self, frame: &mut Frame<'v>, start: Pc) -> Step<Slot<'v>>
-    where
-        'a: 'v,
-    {
-        if let Op::Decide(decision) = self.chunk.code[start as usize]
-            && let decision = &self.chunk.decisions[decision as usize]
-            && let Op::Return = self.chunk.code[decision.end as usize]
-            && let Some(answer) = self.decide(decision, frame.scope())
-        {
-            return Ok(Slot::bool(answer));
-        }
-        self.execute(frame, start)
-    }
-
-    /// Converts a filter or a key. If it is unknown or unusable, so is the result of the whole loop.
-    #[cold]
-    fn unusual_part(&mut self, each: &Loop, given: &Value, ty: Type, gathered: &mut Gathered, pc: Pc) -> Option<Value> {
-        gathered.marks |= given.marks();
-        let converted = convert(given.unmarked(), &ty).ok();
-        // Only the filter of a `{ for }` has its type checked while it is unknown.
-        let is_wrong = given.is_known() || converted.is_none() && ty == Type::Bool && each.key.is_some();
-        let converted = converted.filter(|value| value.is_known() && !value.is_null());
-        if converted.is_none() {
-            // Once the result is unknown, HCL reports no more of these.
-            if is_wrong && gathered.waits_for.is_none() {
-                self.raise(pc, if ty == Type::Bool { FaultKind::Filter } else { FaultKind::LoopKey }, [given]);
-            }
-            gathered.waits_for.get_or_insert_default().add_within(given);
-        }
-        converted
     }
 }

@@ -12,10 +12,12 @@ mod dispatch;
 mod fault;
 mod frame;
 mod gather;
+mod iteration;
 mod loops;
 mod operators;
 mod shortcuts;
 mod splat;
+mod sweep;
 
 use self::fault::FaultLog;
 use self::frame::Frame;

@@ -9,7 +9,21 @@ use crate::bytecode::{Branch, Decision, Pattern, Pc, Place};
 use crate::regex;
 use crate::value::Value;
 
-impl Machine<'_> {
+/// The answer of a decision, given a way to read the left (0) and right (1) operand of each test.
+#[inline(always)]
+pub(super) fn follow<'v>(decision: &Decision, read: impl Fn(usize, usize) -> Option<&'v Value>) -> Option<bool> {
+    let mut index = 0;
+    loop {
+        let test = decision.tests.get(index)?;
+        let [if_false, if_true] = test.next;
+        match if compare(test.op, read(index, 0)?, read(index, 1)?)? { if_true } else { if_false } {
+            Branch::Test(next) => index = next.into(),
+            Branch::Answer(answer) => return Some(answer),
+        }
+    }
+}
+
+impl<'a> Machine<'a> {
     #[inline]
     pub(super) fn cached<'v>(&mut self, cell: &'v Cell, pc: Pc) -> Option<&'v Value> {
         let (value, faults) = cell.result.get()?;
@@ -27,20 +41,17 @@ impl Machine<'_> {
 
     #[inline(always)]
     pub(super) fn decide(&self, decision: &Decision, scope: Scope) -> Option<bool> {
-        let mut test = decision.tests.first().filter(|_| self.is_unmarked)?;
-        loop {
-            let [left, right] = test.operands;
-            let holds = compare(test.op, self.read(left, scope)?, self.read(right, scope)?)?;
-            match test.next[usize::from(holds)] {
-                Branch::Test(next) => test = &decision.tests[usize::from(next)],
-                Branch::Answer(answer) => return Some(answer),
-            }
-        }
+        follow(decision, |test, side| self.read(decision.tests[test].operands[side], scope))
     }
 
+    /// The value at a place, unless reading it takes general code or shortcuts are off.
     #[inline(always)]
-    fn read<'r>(&'r self, place: Place, scope: Scope<'r>) -> Option<&'r Value> {
+    pub(super) fn read<'v>(&self, place: Place, scope: Scope<'v>) -> Option<&'v Value>
+    where
+        'a: 'v,
+    {
         match place {
+            _ if !self.is_unmarked => None,
             Place::LocalAttr(slot, name) => {
                 self.chunk.attributes[name as usize].find_in(&scope.variables[usize::from(slot)])
             }

@@ -1,7 +1,6 @@
 //! `source[*].steps`.
 
 use super::fault::{FaultKind, failed};
-use super::frame::Slot;
 use super::loops::Pass;
 use super::{Machine, Step};
 use crate::types::{Type, align};
@@ -79,8 +78,9 @@ impl Machine<'_> {
     /// The type that the steps give for an element of the type `element`.
     fn element_type(&mut self, pass: Pass, element: &Type) -> Step<Type> {
         let position = self.faults.len();
+        let unknown = failed(element.clone());
         let mut frame = pass.frame();
-        frame.bind(Slot::NULL, failed(element.clone()));
+        frame.bind(None, &unknown);
         let ty = self.execute(&mut frame, pass.each.value)?.ty();
         self.faults.reassign(position, pass.pc, pass.is_secret);
         Ok(ty)

@@ -4,7 +4,7 @@
 
 use triomphe::ThinArc;
 
-use super::{Marks, Repr, Shape, Value};
+use super::{Marks, Repr, Shape, Value, prefetch};
 use crate::types::Type;
 
 pub(super) type Items = ThinArc<Head, Value>;
@@ -32,7 +32,7 @@ impl Summary {
     #[inline]
     fn around(values: &[Value]) -> Self {
         let mut whole = Self::LEAF;
-        for part in values.iter().map(Value::summary) {
+        for part in prefetch::walk(values).map(Value::summary) {
             whole.weight = whole.weight.saturating_add(part.weight);
             whole.depth = whole.depth.max(part.depth);
             whole.marks |= part.marks;

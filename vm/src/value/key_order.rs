@@ -1,5 +1,7 @@
 //! Sorts keys eight bytes at a time, as integers, so that comparing two never follows a pointer.
 
+use super::Value;
+
 /// A key's position, and the bytes of it that are being compared.
 #[derive(Clone, Copy)]
 struct Entry {
@@ -44,6 +46,11 @@ pub(super) fn key_order<'a>(
         }
     }
     entries.into_iter().map(|entry| entry.at).filter(|&at| at != DROPPED).collect()
+}
+
+/// [`key_order`] for string values.
+pub(crate) fn string_order(strings: &[Value], repeated: impl FnMut(usize, usize)) -> Vec<usize> {
+    key_order(strings.len(), |at| strings[at].as_bytes().unwrap_or_default(), repeated)
 }
 
 /// The eight bytes from `offset` on, padded with zeros.

@@ -4,8 +4,10 @@ use std::cmp::Ordering;
 use std::fmt::Write;
 
 use super::collection::items;
-use super::{Marks, Quoted, Repr, Value, View};
+use super::{Marks, Quoted, Repr, Value, View, string_order};
 use crate::types::Type;
+
+const QUICKER_TO_COMPARE: usize = 32;
 
 impl Value {
     /// The set of values that all have the type `element`. Their marks move to the set.
@@ -14,7 +16,9 @@ impl Value {
         if !marks.is_empty() {
             values = values.iter().map(Value::unmarked_deep).collect();
         }
-        if element.is_primitive() || element == Type::Dynamic {
+        if values.len() > QUICKER_TO_COMPARE && values.iter().all(|value| value.as_bytes().is_some()) {
+            values = string_order(&values, |_, _| ()).into_iter().map(|at| std::mem::take(&mut values[at])).collect();
+        } else if element.is_primitive() || element == Type::Dynamic {
             values.sort_by(compare_primitives);
             values.dedup_by(|later, earlier| is_duplicate(later, earlier));
         } else if values.len() > 1 {

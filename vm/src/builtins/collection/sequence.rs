@@ -193,7 +193,7 @@ impl Flattened {
         if sequence.depth() == 1 && sequence.is_wholly_known() {
             return self.leaves.extend_from_slice(elements);
         }
-        for element in elements {
+        for element in crate::value::prefetch::walk(elements) {
             let inner = element.unmarked();
             if inner.as_sequence().is_some() || inner.as_unknown().is_some_and(|unknown| unknown.ty.is_sequence()) {
                 self.add_elements(element);

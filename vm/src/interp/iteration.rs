@@ -1,0 +1,190 @@
+//! The iterations of a loop.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::fault::FaultKind;
+use super::frame::{Frame, Scope, Slot};
+use super::gather::Gathered;
+use super::loops::Pass;
+use super::sweep::Sweep;
+use super::{Machine, Step, stop};
+use crate::bytecode::{AttributeName, Decision, Loop, Op, Pc};
+use crate::types::{Type, convert};
+use crate::value::{Value, View, prefetch};
+
+/// Limits and interruption are checked after this many iterations.
+pub(super) const BATCH: usize = 4096;
+/// A sweep is bound after this many iterations, which fill the cells that it reads.
+const BEFORE_SWEEP: usize = 8;
+
+/// The filter, key or value of a loop.
+#[derive(Clone, Copy)]
+struct Part<'a> {
+    start: Pc,
+    form: Form<'a>,
+}
+
+/// The commonest parts need no stack.
+#[derive(Clone, Copy)]
+enum Form<'a> {
+    Variable(usize),
+    Attribute(usize, &'a AttributeName),
+    Decision(&'a Decision),
+    Code,
+}
+
+struct Body<'a> {
+    filter: Option<Part<'a>>,
+    key: Option<Part<'a>>,
+    value: Part<'a>,
+}
+
+impl<'a> Machine<'a> {
+    /// Runs the body on a range of the elements.
+    pub(super) fn iterate<'v>(&mut self, pass: Pass<'v>, range: Range<usize>) -> Step<Gathered>
+    where
+        'a: 'v,
+    {
+        let (each, elements) = (pass.each, pass.collection.elements().unwrap_or_default());
+        let keys = match pass.collection.view() {
+            View::Map(record) | View::Object(record) => record.shape().keys(),
+            View::Set(members) => members,
+            _ => &[],
+        };
+        let mut gathered = Gathered::new(each, pass.collection, range.len());
+        let body = Body {
+            filter: each.filter.map(|filter| self.part(filter.start)),
+            key: each.key.filter(|_| gathered.wants_keys()).map(|key| self.part(key.start)),
+            value: self.part(each.value),
+        };
+        let mut frame = pass.frame();
+        let cells: SmallVec<[_; 4]> = SmallVec::from_slice(&frame.cells);
+        let (first_fault, mut index, mut sweep) = (self.faults.len(), range.start, None::<Sweep>);
+
+        while index < range.end {
+            let end = range.end.min(index + if index == range.start { BEFORE_SWEEP } else { BATCH });
+            self.unpaid_steps += end - index;
+            while index < end {
+                if let Some(sweep) = &sweep {
+                    let next = sweep.run(elements, index, end);
+                    gathered.pass_over(if body.filter.is_some() { 0 } else { next - index });
+                    index = next;
+                    if index == end {
+                        break;
+                    }
+                }
+                prefetch::contents_after(elements, index);
+                if each.reads_key {
+                    prefetch::elements_after(keys, index);
+                }
+                let key = || keys.get(index).map_or_else(|| Slot::Own(index.into()), Slot::Ref);
+                let position = self.faults.len();
+                frame.bind(each.reads_key.then(key), &elements[index]);
+                self.iterate_once(&body, &mut frame, &mut gathered, pass)?;
+                if self.faults.len() != position {
+                    self.faults.end_iteration(first_fault, position, pass.pc, &key(), pass.is_secret);
+                }
+                index += 1;
+            }
+            if self.unpaid_steps >= BATCH {
+                self.settle_steps(pass.pc)?;
+            }
+            if index < range.end {
+                let scope = Scope { variables: pass.outer.variables, cells: &cells };
+                sweep = body.dull_answer(&gathered).map(|(part, dull)| self.sweep(part, dull, &elements[index], scope));
+            }
+        }
+        Ok(gathered)
+    }
+
+    fn part(&self, start: Pc) -> Part<'a> {
+        let chunk = self.chunk;
+        let (form, end) = match chunk.code[start as usize] {
+            Op::Local(slot) => (Form::Variable(slot.into()), start + 1),
+            Op::LocalAttr(slot, name) => (Form::Attribute(slot.into(), &chunk.attributes[name as usize]), start + 1),
+            Op::Decide(index) => {
+                (Form::Decision(&chunk.decisions[index as usize]), chunk.decisions[index as usize].end)
+            }
+            _ => (Form::Code, start),
+        };
+        Part { start, form: if let Op::Return = chunk.code[end as usize] { form } else { Form::Code } }
+    }
+
+    #[inline(always)]
+    fn iterate_once<'v>(&mut self, body: &Body, frame: &mut Frame<'v>, gathered: &mut Gathered, pass: Pass) -> Step<()>
+    where
+        'a: 'v,
+    {
+        let Pass { each, pc, .. } = pass;
+        if let Some(filter) = body.filter {
+            let kept = self.evaluate(frame, filter)?;
+            let kept = kept.as_bool().or_else(|| self.unusual_part(each, &kept, Type::Bool, gathered, pc)?.as_bool());
+            if kept != Some(true) {
+                return Ok(());
+            }
+        }
+        if let Some(key) = body.key {
+            let key = self.evaluate(frame, key)?;
+            let key = if key.as_bytes().is_some() {
+                Some(key.into_value())
+            } else {
+                self.unusual_part(each, &key, Type::String, gathered, pc)
+            };
+            let Some(key) = key else { return Ok(()) };
+            gathered.push_key(key);
+        }
+        let value = self.evaluate(frame, body.value)?;
+        gathered.push(value, &self.context.limits).map_err(|halt| stop(halt, pc))
+    }
+
+    #[inline(always)]
+    fn evaluate<'v>(&mut self, frame: &mut Frame<'v>, part: Part) -> Step<Slot<'v>>
+    where
+        'a: 'v,
+    {
+        match part.form {
+            Form::Variable(slot) => Ok(frame.slots[slot].clone()),
+            Form::Attribute(slot, name)
+                if let Slot::Ref(variable) = frame.slots[slot]
+                    && let Some(attribute) = name.find_in(variable) =>
+            {
+                Ok(Slot::Ref(attribute))
+            }
+            Form::Decision(decision) if let Some(answer) = self.decide(decision, frame.scope()) => {
+                Ok(Slot::bool(answer))
+            }
+            _ => self.execute(frame, part.start),
+        }
+    }
+
+    /// Converts a filter or a key. If it is unknown or unusable, so is the result of the whole loop.
+    #[cold]
+    fn unusual_part(&mut self, each: &Loop, given: &Value, ty: Type, gathered: &mut Gathered, pc: Pc) -> Option<Value> {
+        gathered.marks |= given.marks();
+        let converted = convert(given.unmarked(), &ty).ok();
+        // Only the filter of a `{ for }` has its type checked while it is unknown.
+        let is_wrong = given.is_known() || converted.is_none() && ty == Type::Bool && each.key.is_some();
+        let converted = converted.filter(|value| value.is_known() && !value.is_null());
+        if converted.is_none() {
+            // Once the result is unknown, HCL reports no more of these.
+            if is_wrong && gathered.waits_for.is_none() {
+                self.raise(pc, if ty == Type::Bool { FaultKind::Filter } else { FaultKind::LoopKey }, [given]);
+            }
+            gathered.waits_for.get_or_insert_default().add_within(given);
+        }
+        converted
+    }
+}
+
+impl<'a> Body<'a> {
+    /// The decision that comes first, and the answer of it after which an element needs nothing more.
+    fn dull_answer(&self, gathered: &Gathered) -> Option<(&'a Decision, bool)> {
+        match (self.filter.map(|filter| filter.form), self.value.form) {
+            (Some(Form::Decision(filter)), _) => Some((filter, false)),
+            (None, Form::Decision(value)) => Some((value, gathered.neutral()?)),
+            _ => None,
+        }
+    }
+}
