@@ -43,6 +43,7 @@ pub mod literal;
 mod program;
 pub mod report;
 pub mod run;
+pub mod session;
 pub mod syntax;
 pub mod tftest;
 mod workers;

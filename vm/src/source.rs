@@ -115,6 +115,22 @@ impl Sources {
         &self.files[file.0 as usize]
     }
 
+    /// Every file, in the order of their ids.
+    pub fn files(&self) -> &[Arc<Source>] {
+        &self.files
+    }
+
+    /// Adds the files that `other` has after its first `skipped`, with what is concealed in them.
+    /// Gives the function that takes a span in one of them to its new place.
+    pub fn append(&mut self, other: &Sources, skipped: usize) -> impl Fn(Span) -> Option<Span> + use<> {
+        let first = self.files.len() as u32;
+        let moved =
+            move |span: Span| Some(Span { file: FileId(first + span.file.0.checked_sub(skipped as u32)?), ..span });
+        self.files.extend_from_slice(&other.files[skipped..]);
+        self.concealed.extend(other.concealed.iter().copied().filter_map(moved));
+        moved
+    }
+
     /// Records that a span holds, or may hold, a sensitive or ephemeral value.
     pub fn conceal(&mut self, span: Span) {
         self.concealed.push(span);

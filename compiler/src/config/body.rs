@@ -153,7 +153,7 @@ pub(super) fn unsupported_argument(name: &Ident) -> Diagnostic {
     Diagnostic::error("Unsupported argument", format!("There is no argument named {:?} here.", name.text)).at(name.span)
 }
 
-pub(super) fn unsupported_block(kind: &Ident) -> Diagnostic {
+pub(crate) fn unsupported_block(kind: &Ident) -> Diagnostic {
     Diagnostic::error("Unsupported block type", format!("A {:?} block does not belong here.", kind.text)).at(kind.span)
 }
 

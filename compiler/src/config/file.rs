@@ -9,6 +9,9 @@ use super::{Body, Loader, json, loader};
 use crate::syntax::ast::Ast;
 use crate::syntax::{self, Parsed, Token};
 
+/// The name of each text from [`Loader::pasted`].
+pub(crate) const PASTED: &str = "<pasted>";
+
 /// Reads the configuration files among `names` into `sources`, in the order of their names.
 pub(super) fn read_all(
     loader: &dyn Loader,
@@ -46,6 +49,7 @@ pub(crate) fn read_files(
             }
         }
     }
+    files.extend(loader.pasted(folder).into_iter().map(|text| sources.add(PASTED, text)));
     files
 }
 

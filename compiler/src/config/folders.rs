@@ -140,19 +140,23 @@ impl Loaded {
         let mut parsed = workers::map(&files, bytes, |&id| file::parse_file(id, sources.get(id))).into_iter();
         for module in &mut modules[first..] {
             let (mut body, mut patches, mut errors) = (Body::default(), Vec::new(), Vec::new());
+            let mut pasted = Vec::new();
             for (&id, (part, syntax_errors)) in module.files.iter().zip(&mut parsed) {
                 module.is_incomplete |= syntax_errors.iter().any(Diagnostic::is_error);
                 diagnostics.extend(syntax_errors);
                 secrets::conceal_marked_literals(sources, id);
                 if file::is_override(sources.get(id).name()) {
                     patches.push(part);
+                } else if sources.get(id).name() == file::PASTED {
+                    pasted.push(part);
                 } else {
                     body.arguments.extend(part.arguments);
                     body.blocks.extend(part.blocks);
                 }
             }
-            let defaults = defaults(&body, &patches);
+            let defaults = defaults(patches.iter().chain(&pasted).chain([&body]));
             patches.into_iter().for_each(|patch| overrides::apply(&mut body, patch, &mut errors));
+            pasted.into_iter().for_each(|blocks| overrides::paste(&mut body, blocks));
             module.declare(body, &mut errors);
             for (name, span) in defaults {
                 if module.variable(&name).is_some_and(|variable| variable.is_secret()) {
@@ -183,9 +187,9 @@ impl Loaded {
 }
 
 /// Every variable default as written, even one that is overridden or declared twice: it may be a secret.
-fn defaults(body: &Body, patches: &[Body]) -> Vec<(ArcStr, Span)> {
-    let blocks = patches.iter().chain([body]).flat_map(|body| &body.blocks);
-    blocks
+fn defaults<'a>(bodies: impl Iterator<Item = &'a Body>) -> Vec<(ArcStr, Span)> {
+    bodies
+        .flat_map(|body| &body.blocks)
         .filter(|block| block.kind.text == "variable")
         .filter_map(|block| {
             let default = block.body.arguments.iter().find(|argument| argument.name.text == "default")?;

@@ -12,6 +12,11 @@ pub trait Loader {
     /// The contents of a file.
     fn read(&self, path: &str) -> io::Result<Vec<u8>>;
 
+    /// Texts of blocks that join a folder's module after its files. Each block takes the place of any namesake.
+    fn pasted(&self, _folder: &str) -> Vec<&str> {
+        Vec::new()
+    }
+
     /// The working folder's absolute path, for `path.cwd`.
     fn working_folder(&self) -> String {
         "/".to_owned()

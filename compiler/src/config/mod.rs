@@ -20,13 +20,17 @@ mod variable;
 mod version;
 
 pub use self::blocks::{Call, Check, Local, Output, Repetition, Rule};
+pub(crate) use self::body::unsupported_block;
 pub use self::body::{Argument, Block, Body};
 pub use self::builtin::Builtin;
 pub use self::expression::Expression;
 pub(crate) use self::file::{misencoded, parse_file, read_files};
+pub(crate) use self::file::{PASTED, misencoded};
+pub(crate) use self::file::{PASTED, misencoded, parse_file, read_files};
 pub(crate) use self::folders::load;
 pub(crate) use self::loader::join;
 pub use self::loader::{Disk, Loader};
+pub(crate) use self::module::BLOCKS;
 pub use self::module::{Item, Module, ModuleId, Named};
 pub use self::provider::ProviderMap;
 pub(crate) use self::provider::provider_address;

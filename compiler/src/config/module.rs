@@ -62,7 +62,7 @@ pub enum Item {
     Close(usize),
 }
 
-const BLOCKS: &[&str] = &[
+pub(crate) const BLOCKS: &[&str] = &[
     "variable",
     "locals",
     "resource",

@@ -42,6 +42,30 @@ pub(super) fn apply(base: &mut Body, overrides: Body, errors: &mut Vec<Diagnosti
     }
 }
 
+/// Adds pasted blocks. Unlike an override, each replaces its namesake whole, and needs none.
+pub(super) fn paste(base: &mut Body, pasted: Body) {
+    for block in pasted.blocks {
+        if block.kind.text == "locals" {
+            for earlier in base.blocks.iter_mut().filter(|other| same_header(other, &block)) {
+                block.body.arguments.iter().for_each(|local| drop(earlier.body.take(&local.name.text)));
+            }
+        }
+        match base.blocks.iter_mut().find(|other| !block.labels.is_empty() && same_header(other, &block)) {
+            Some(namesake) => {
+                // To leave out a flag must not be enough to print a secret.
+                let is_lost = |flag: &mut Argument| {
+                    matches!(flag.name.text.as_str(), "sensitive" | "ephemeral")
+                        && block.body.arguments.iter().all(|given| given.name.text != flag.name.text)
+                };
+                let flags: Vec<_> = namesake.body.arguments.extract_if(.., is_lost).collect();
+                *namesake = block;
+                namesake.body.arguments.extend(flags);
+            }
+            None => base.blocks.push(block),
+        }
+    }
+}
+
 fn same_header(left: &Block, right: &Block) -> bool {
     left.kind.text == right.kind.text
         && left.labels.iter().map(|label| &label.text).eq(right.labels.iter().map(|label| &label.text))

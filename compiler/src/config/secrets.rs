@@ -49,9 +49,11 @@ pub(crate) fn without_unquoted_secret(error: &Diagnostic, sources: &Sources) -> 
 /// Conceals what could be a secret default or module argument in each block that has an error.
 ///
 /// The parser leaves a faulty argument out of the tree, and its line is just the one to be quoted.
-pub(super) fn conceal_in_broken_blocks(modules: &[Module], errors: &[Diagnostic], sources: &mut Sources) {
+/// That argument may be `sensitive` itself, so a variable there that could be secret is made so.
+pub(super) fn conceal_in_broken_blocks(modules: &mut [Module], errors: &[Diagnostic], sources: &mut Sources) {
     let variables = || modules.iter().flat_map(|module| module.variables.iter());
     let is_broken = |file| modules.iter().any(|module| module.is_incomplete && module.files.contains(&file));
+    let mut suspect = Vec::new();
     for span in errors.iter().filter_map(|error| error.span).filter(|span| is_broken(span.file)) {
         let source = sources.get(span.file).clone();
         let block = enclosing_block(source.text(), span.start as usize);
@@ -63,6 +65,10 @@ pub(super) fn conceal_in_broken_blocks(modules: &[Module], errors: &[Diagnostic]
         if let Some(start) = default.into_iter().chain(argument).min() {
             sources.conceal(Span::new(span.file, block.start + start..block.end));
         }
+        suspect.extend(is_secret.then(|| Span::new(span.file, block)));
+    }
+    for variable in modules.iter_mut().filter(|module| module.is_incomplete).flat_map(|it| it.variables.iter_mut()) {
+        variable.sensitive |= !variable.ephemeral && suspect.iter().any(|block| block.contains(variable.span));
     }
 }
 

@@ -23,6 +23,7 @@ use hclvm_vm::diagnostic::Diagnostic;
 pub use self::constant::constant;
 use self::emit::Emitter;
 pub use self::literal::literal;
+pub(crate) use self::provider::quoted;
 pub use self::scope::{Key, Reference, Resolved, Scope, Step};
 pub use self::traversal::steps;
 use crate::syntax::ast::{Ast, Expr, ExprId};

@@ -163,7 +163,7 @@ impl Writer {
     }
 }
 
-fn quoted(text: &str) -> String {
+pub(crate) fn quoted(text: &str) -> String {
     let mut out = String::from('"');
     for (at, c) in text.char_indices() {
         match c {

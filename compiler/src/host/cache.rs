@@ -28,6 +28,13 @@ impl<K: Hash + Eq, V: Clone> Cache<K, V> {
         self.0.write().unwrap_or_else(PoisonError::into_inner).entry(key.to_owned()).or_insert(made).clone()
     }
 
+    pub fn keys(&self) -> Vec<K>
+    where
+        K: Clone,
+    {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).keys().cloned().collect()
+    }
+
     pub fn clear(&self) {
         self.0.write().unwrap_or_else(PoisonError::into_inner).clear();
     }

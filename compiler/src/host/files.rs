@@ -40,11 +40,14 @@ impl Files {
         }
     }
 
-    pub fn forget(&self) {
+    pub fn forget(&self) -> Vec<PathBuf> {
+        let asked = self.regular.keys().into_iter().chain(self.listings.keys());
+        let asked = asked.map(|path| self.root.join(path)).collect();
         self.regular.clear();
         self.contents.clear();
         self.listings.clear();
         self.bytes_read.store(0, Ordering::Relaxed);
+        asked
     }
 
     fn locate(&self, path: &Path, rule: fn(&Boundary, &Path) -> bool) -> Result<PathBuf, FileError> {

@@ -75,8 +75,9 @@ impl System {
     }
 
     /// Forgets what was read, so that a long session sees files as they are now.
-    pub fn forget_files(&self) {
-        self.files.forget();
+    /// Gives the files and folders that were asked about, whether or not they were there.
+    pub fn forget_files(&self) -> Vec<PathBuf> {
+        self.files.forget()
     }
 }
 

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use arcstr::ArcStr;
 use foldhash::HashSet;
 use hclvm_vm::diagnostic::{Diagnostic, Severity, did_you_mean};
-use hclvm_vm::source::Span;
+use hclvm_vm::source::{Source, Sources, Span};
 use hclvm_vm::stack;
 use hclvm_vm::value::{Quoted, Value};
 
@@ -30,6 +31,8 @@ pub struct InputsBuilder<'a> {
     program: &'a Program,
     /// Where the paths of files start.
     folder: &'a Path,
+    /// What an earlier builder read.
+    earlier: &'a [Arc<Source>],
     pub(super) inputs: Inputs,
     /// What is wrong with each variable's value. It is reported only if that value wins.
     problems: BTreeMap<ArcStr, Vec<Diagnostic>>,
@@ -46,6 +49,7 @@ impl<'a> InputsBuilder<'a> {
         Self {
             program,
             folder: Path::new(""),
+            earlier: &[],
             inputs,
             problems: BTreeMap::new(),
             undeclared: BTreeMap::new(),
@@ -61,6 +65,11 @@ impl<'a> InputsBuilder<'a> {
     /// Takes every name and converts no value, as tests need: they may give these to other modules too.
     pub fn unconverted(self) -> Self {
         Self { texts: Some(HashSet::default()), ..self }
+    }
+
+    /// Takes the text of a pipe, which can be read only once, from the sources of earlier inputs.
+    pub fn recalling(self, earlier: &'a Sources) -> Self {
+        Self { earlier: earlier.files(), ..self }
     }
 
     /// Takes `TF_VAR_name` and `TF_WORKSPACE` from environment variables, and ignores the others.
@@ -197,7 +206,9 @@ impl<'a> InputsBuilder<'a> {
     /// Hands `read` the name and the bytes of a file, or reports under `title` why it cannot.
     fn with_file(&mut self, path: &Path, title: &'static str, read: fn(&mut Self, &str, Vec<u8>)) -> &mut Self {
         let whole_path = self.folder.join(path);
-        match file::read(&whole_path) {
+        let kept = self.earlier.iter().find(|source| Path::new(source.name()) == whole_path);
+        let kept = kept.filter(|_| whole_path.metadata().is_ok_and(|found| !found.is_file()));
+        match kept.map_or_else(|| file::read(&whole_path), |source| Ok(source.text().into())) {
             Ok(bytes) => read(self, &whole_path.to_string_lossy(), bytes),
             Err(cause) => self.report(file::unreadable(title, &path.to_string_lossy(), &cause)),
         }

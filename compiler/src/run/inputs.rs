@@ -19,6 +19,8 @@ pub struct Inputs {
     /// The winning value of each root variable that has one. In a folder with no configuration
     /// files, each of these is a variable, untyped.
     pub variables: HashMap<ArcStr, Assignment>,
+    /// Values that stand in for the arguments of module calls, by address: `module.app["a"].var.zones`.
+    pub arguments: HashMap<String, Assignment>,
     /// Attributes of resources and outputs of modules.
     pub supplied: Supplied,
     /// In a test, what earlier applies have left.
@@ -41,6 +43,7 @@ impl Inputs {
         Self {
             sources,
             variables: HashMap::default(),
+            arguments: HashMap::default(),
             supplied: Supplied::default(),
             history: None,
             allow_unset: false,
@@ -49,6 +52,11 @@ impl Inputs {
             limits: Limits::default(),
             diagnostics: Vec::new(),
         }
+    }
+
+    /// What stands in for the argument `name` of the module instance whose addresses start with `prefix`.
+    pub(super) fn argument(&self, prefix: &str, name: &str) -> Option<&Assignment> {
+        if self.arguments.is_empty() { None } else { self.arguments.get(&format!("{prefix}var.{name}")) }
     }
 }
 

@@ -171,7 +171,7 @@ impl Run {
     }
 
     /// What went wrong in all that a query needs.
-    fn troubles(&self, query: &Query) -> Evaluation {
+    pub(crate) fn troubles(&self, query: &Query) -> Evaluation {
         let (mut pending, mut unsound) = (query.needs.clone(), HashSet::default());
         while let Some(id) = pending.pop() {
             if self.state.outcomes[id.index()].health != Health::Sound && unsound.insert(id) {
@@ -208,6 +208,13 @@ impl Run {
             })?;
         }
         Ok(Site::new(instance, None))
+    }
+
+    /// The addresses of the module instances that a site's module calls.
+    pub fn scopes_below(&mut self, site: &Site) -> Result<Vec<String>, Diagnostic> {
+        let prefix = self.prefix(site).to_owned();
+        let children = self.children_towards(site.instance, &prefix)?.into_iter();
+        Ok(children.map(|child| self.state.instance(child).prefix.trim_end_matches('.').to_owned()).collect())
     }
 
     /// The instances of the call that `wanted` goes through next, or of every call if it names none.
@@ -256,6 +263,9 @@ impl Run {
             _ => return None,
         };
         let variable = &module.variables[index];
+        if let Some(given) = self.inputs().argument(self.prefix(site), &variable.name.text) {
+            return Some(Definition::Input(given.span));
+        }
         let given = match &self.state.instance(site.instance).caller {
             None => self.inputs().variables.get(&variable.name.text).map(|given| Definition::Input(given.span)),
             Some(caller @ Site { item: Some(Item::Call(call)), .. }) => (self.module(caller).calls[*call]

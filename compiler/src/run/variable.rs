@@ -80,6 +80,10 @@ impl Step<'_> {
     /// A child variable's value, and where it was set.
     fn argument(&mut self, index: usize, caller: &Site, site: &Site) -> (Option<Slot>, Option<Span>) {
         let variable = &self.module.variables[index];
+        let prefix = &self.reader.state.instance(site.instance).prefix;
+        if let Some(given) = self.reader.inputs.argument(prefix, &variable.name.text) {
+            return (self.convert(variable, Slot::exact(given.value.clone()), given.span, site), given.span);
+        }
         let Some(Item::Call(call)) = caller.item else { unreachable!("a module instance is made by a call") };
         let Some(argument) = self.reader.module(caller.instance).calls[call].argument(index) else {
             return default(variable);

@@ -6,7 +6,7 @@ use super::{ConvertError, PathStep, Problem, Type, can_convert, convert, unify_v
 use crate::value::{Record, Shape, Unknown, Value, View};
 
 /// A type, with what stands in for the attributes that a value leaves out.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Constraint {
     ty: Type,
     form: Form,
@@ -14,7 +14,7 @@ pub struct Constraint {
 }
 
 /// The outermost layer of a [`Constraint`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Form {
     /// `any`.
     Any,
@@ -37,7 +37,7 @@ pub enum Form {
 }
 
 /// One attribute of an object constraint.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Attribute {
     /// What its value must fit.
     pub constraint: Constraint,

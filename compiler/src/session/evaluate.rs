@@ -1,0 +1,126 @@
+//! Evaluates entries in a session's scope, with its bindings.
+
+use arcstr::ArcStr;
+use hclvm_vm::diagnostic::Diagnostic;
+use hclvm_vm::interp::Failure;
+use hclvm_vm::stack;
+use hclvm_vm::value::Value;
+
+use super::{Current, Session};
+use crate::config::Expression;
+use crate::expression::type_argument;
+use crate::lint;
+use crate::report::{Condition, Explanation};
+use crate::run::{Evaluation, Query, Site};
+use crate::syntax::{Token, tokens};
+
+/// The value of an entry.
+#[derive(Clone, Debug)]
+pub struct Answer {
+    /// The value.
+    pub value: Value,
+    /// Whether the text was `type(x)`. The value is then that of `x`, and its type is what to show.
+    pub asks_for_type: bool,
+}
+
+/// The rules that did not pass on the way to some values. They stop no entry, since entries are how they are debugged.
+#[derive(Debug, Default)]
+pub struct Troubles {
+    /// The blocking conditions that are false.
+    pub failed: Vec<Condition>,
+    /// The errors that conditions and their messages raised.
+    pub raised: Vec<Diagnostic>,
+}
+
+impl Session {
+    /// Evaluates an expression, and only what it needs.
+    pub fn evaluate(&mut self, text: &str) -> Result<Answer, Vec<Diagnostic>> {
+        let expression = self.current.run.parse(text)?;
+        let inner = type_argument(&expression.ast, expression.id).map(|inner| expression.part(inner));
+        let value = self.value_of(inner.as_ref().unwrap_or(&expression))?;
+        Ok(Answer { value, asks_for_type: inner.is_some() })
+    }
+
+    /// Evaluates a boolean expression, and says which clauses and elements decide it.
+    pub fn why(&mut self, text: &str) -> Result<(Value, Explanation), Vec<Diagnostic>> {
+        let expression = self.current.run.parse(text)?;
+        let (site, value) = (self.site()?, self.value_of(&expression)?);
+        let explanation = self.run().why(&site, &expression, &self.bindings_in(text), &value);
+        Ok((value, explanation.map_err(|error| vec![error])?))
+    }
+
+    /// Compiles an expression, and evaluates nothing.
+    pub fn compile(&mut self, text: &str) -> Result<Query, Vec<Diagnostic>> {
+        let (site, expression) = (self.site()?, self.current.run.parse(text)?);
+        let (names, _): (Vec<_>, Vec<_>) = self.bindings_in(text).into_iter().unzip();
+        stack::ensure(|| self.run().prepare(&site, &expression, &names))
+    }
+
+    /// Lints an expression as if it stood in the scope's module.
+    pub fn lint(&mut self, text: &str) -> Result<Vec<lint::Finding>, Vec<Diagnostic>> {
+        self.compile(text)?;
+        let (site, expression) = (self.site()?, self.current.run.parse(text)?);
+        Ok(lint::expression(self.program(), self.run().module(&site), &expression, self.sources()))
+    }
+
+    /// The troubles that entries have met. Each is given once, until something changes.
+    pub fn take_troubles(&mut self) -> Troubles {
+        let mut troubles = std::mem::take(&mut self.current.troubles);
+        self.run().explain_failures(troubles.failed.iter_mut());
+        troubles
+    }
+
+    pub(super) fn value_of(&mut self, expression: &Expression) -> Result<Value, Vec<Diagnostic>> {
+        let site = self.site()?;
+        let text = self.sources().get(expression.span().file).text();
+        let (names, values): (Vec<_>, Vec<_>) = self.bindings_in(text).into_iter().unzip();
+        stack::ensure(|| {
+            let query = self.require(&site, expression, &names)?;
+            self.current.note_troubles(&query)?;
+            self.run().answer(&query, &site, &values).map_err(Failure::into_diagnostics)
+        })
+    }
+
+    /// Compiles an expression, and evaluates what it needs.
+    pub(super) fn require(
+        &mut self,
+        site: &Site,
+        expression: &Expression,
+        names: &[ArcStr],
+    ) -> Result<Query, Vec<Diagnostic>> {
+        let query = self.run().prepare(site, expression, names)?;
+        self.current.run.require(&query).map_err(|stop| vec![stop])?;
+        Ok(query)
+    }
+
+    /// The bindings that a text names, so that an entry does not pay for all the others.
+    pub(super) fn bindings_in(&self, text: &str) -> Vec<(ArcStr, Value)> {
+        let mut names: Vec<_> = names(text).filter(|name| self.bindings.contains_key(*name)).collect();
+        names.sort_unstable();
+        names.dedup();
+        names.into_iter().map(|name| (name.into(), self.bindings[name].clone())).collect()
+    }
+}
+
+/// Every name in a text, whatever it stands for.
+pub(super) fn names(text: &str) -> impl Iterator<Item = &str> {
+    tokens(text).filter(|(token, _)| *token == Token::Name).map(|(_, range)| &text[range])
+}
+
+impl Current {
+    /// Keeps what went wrong in the rules behind a query. Any other error there is the query's own.
+    fn note_troubles(&mut self, query: &Query) -> Result<(), Vec<Diagnostic>> {
+        let Evaluation { failed, diagnostics, .. } = self.run.troubles(query);
+        let modules = self.run.program().modules().iter();
+        let rules = || modules.clone().flat_map(|module| module.items().flat_map(|item| module.rules(item)));
+        let is_in_rule = |error: &Diagnostic| {
+            let mut places = rules().flat_map(|rule| [rule.condition.span(), rule.message.span()]);
+            error.span.is_some_and(|span| places.any(|place| place.contains(span)))
+        };
+        let (raised, errors): (Vec<_>, Vec<_>) = diagnostics.into_iter().partition(is_in_rule);
+        let Self { troubles, noticed, .. } = self;
+        troubles.failed.extend(failed.into_iter().filter(|it| noticed.insert((Some(it.span), it.address.clone()))));
+        troubles.raised.extend(raised.into_iter().filter(|it| noticed.insert((it.span, String::new()))));
+        if errors.is_empty() { Ok(()) } else { Err(errors) }
+    }
+}
