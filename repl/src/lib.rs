@@ -15,6 +15,7 @@ mod commands;
 pub mod output;
 mod process;
 pub mod report;
+mod session;
 
 use std::ffi::OsString;
 

@@ -1,6 +1,6 @@
 //! What a command knows of the process that runs it.
 
-use std::io::{self, Read};
+use std::io::{self, IsTerminal, Read};
 use std::path::PathBuf;
 
 use crate::output::Stream;
@@ -13,6 +13,8 @@ pub struct Process<'a> {
     pub environment: Vec<(String, String)>,
     /// Standard input.
     pub stdin: Box<dyn Read + 'a>,
+    /// Whether the process's own standard input is a terminal, which the REPL then reads instead.
+    pub interactive: bool,
     /// Standard output.
     pub stdout: Stream<'a>,
     /// Standard error.
@@ -30,6 +32,7 @@ impl Process<'static> {
             dir: std::env::current_dir().unwrap_or_else(|_| ".".into()),
             environment: environment.map(|(name, value)| (text(name), text(value))).collect(),
             stdin: Box::new(io::stdin()),
+            interactive: io::stdin().is_terminal(),
             stdout: Stream::standard(io::stdout()),
             stderr: Stream::standard(io::stderr()),
             ends_with_command: true,

@@ -92,6 +92,7 @@ impl Scenario {
             environment: self.env.clone().into_iter().collect(),
             stdout: Stream::new(&mut stdout),
             stderr: Stream::new(&mut stderr),
+            interactive: false,
             ends_with_command: false,
             ..Process::current()
         };

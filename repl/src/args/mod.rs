@@ -13,6 +13,7 @@ pub use limits::LimitArgs;
 
 const EXAMPLES: &str = "\
 Examples:
+  hclvm --var-file prod.tfvars              Try expressions and rules interactively
   hclvm check --var-file prod.tfvars        Check every condition against one environment
   hclvm check --each envs/*.tfvars          ...or against each of many
   hclvm check --allow-unset modules/vpc     Check a module with no inputs at all
@@ -76,14 +77,34 @@ pub struct Cli {
 impl Cli {
     /// Parses a command line, whose first word is the program's name.
     pub fn read(arguments: impl IntoIterator<Item = OsString>) -> Result<Self, clap::Error> {
-        Self::try_parse_from(spelling::normalise(arguments))
+        let mut words: Vec<_> = spelling::normalise(arguments).collect();
+        if !words.is_empty() && names_no_command(&words[1..]) {
+            words.insert(1, "repl".into());
+        }
+        Self::try_parse_from(words)
     }
+}
+
+/// Whether the words end, or come to an option of `repl`, where a command or a request for help would be.
+fn names_no_command(words: &[OsString]) -> bool {
+    let mut words = words.iter().map(|word| word.as_encoded_bytes());
+    while let Some(word) = words.next() {
+        match word {
+            b"-C" | b"--chdir" => drop(words.next()),
+            b"-h" | b"--help" | b"-V" | b"--version" => return false,
+            _ if word == b"--no-color" || word.starts_with(b"-C") || word.starts_with(b"--chdir=") => {}
+            _ => return word.starts_with(b"-"),
+        }
+    }
+    true
 }
 
 // Deferred, so that start-up builds the options of only the command that runs.
 #[derive(Debug, Subcommand)]
 #[command(defer = true)]
 pub enum Command {
+    /// Try expressions and rules interactively; this runs when no command is given
+    Repl(SessionArgs),
     /// Evaluate every condition of a module tree
     #[command(after_help = CHECK_EXAMPLES)]
     Check(CheckArgs),
@@ -226,6 +247,13 @@ pub struct ExpressionArgs {
     #[arg(value_name = "EXPR", allow_negative_numbers = true)]
     pub expression: String,
 
+    #[command(flatten)]
+    pub session: SessionArgs,
+}
+
+// Where expressions are evaluated.
+#[derive(Args, Debug)]
+pub struct SessionArgs {
     /// Evaluate inside a module instance, such as module.app["eu"]
     #[arg(long, value_name = "ADDRESS")]
     pub scope: Option<String>,

@@ -62,8 +62,8 @@ fn with_expression(
     work: impl FnOnce(&Workspace, &mut Run, &Site, &str, &mut Process) -> Result<Verdict, Vec<Diagnostic>>,
 ) -> Verdict {
     let workspace = Workspace::load(process, Path::new("."));
-    let mut inputs = workspace.inputs(process, &args.inputs).build();
-    (inputs.allow_unset, inputs.phase, inputs.limits) = (true, run::Phase::Console, args.limits.into());
+    let mut inputs = workspace.inputs(process, &args.session.inputs).build();
+    (inputs.allow_unset, inputs.phase, inputs.limits) = (true, run::Phase::Console, args.session.limits.into());
     let errors = workspace.program.diagnostics().iter().filter(|diagnostic| diagnostic.is_error());
     let problems: Vec<_> = errors.chain(&inputs.diagnostics).collect();
     workspace.show(process, &inputs.sources, &problems.iter().map(|&problem| problem.into()).collect::<Vec<_>>());
@@ -72,7 +72,7 @@ fn with_expression(
     }
 
     let mut run = Run::new(workspace.program.clone(), inputs, Arc::new(System::new(&workspace.dir, Phase::Console)));
-    let site = run.scope(args.scope.as_deref().unwrap_or_default());
+    let site = run.scope(args.session.scope.as_deref().unwrap_or_default());
     let subject = site.and_then(|site| Ok((site, expression_text(args, process)?))).map_err(|error| vec![error]);
     let outcome = subject.and_then(|(site, text)| work(&workspace, &mut run, &site, &text, process));
     let verdict = outcome.unwrap_or_else(|errors| workspace.complain(process, run.sources(), &errors));
@@ -96,16 +96,28 @@ fn printed(evaluation: &Evaluation, args: &EvalArgs) -> Result<Option<String>, D
         return Ok(evaluation.text().map(|text| text + "\n"));
     }
     let value = if evaluation.asks_for_type { &Value::from(value.ty().to_string()) } else { value };
-    let refuse = |cause: &str| Diagnostic::error("Value cannot be printed", cause);
+    if args.json {
+        return as_json(value).map(Some);
+    }
+    let text = convert(printable(value)?, &Type::String).ok().and_then(|text| text.as_str().map(str::to_owned));
+    text.map(Some).ok_or_else(|| refuse("--raw prints only a string, a number or a bool. --json prints any value."))
+}
+
+/// A value as JSON, unless any of it is secret or unknown.
+pub fn as_json(value: &Value) -> Result<String, Diagnostic> {
+    hclvm_vm::json::write(printable(value)?).map_err(|cause| refuse(&format!("As JSON, {cause}.")))
+}
+
+fn printable(value: &Value) -> Result<&Value, Diagnostic> {
     if !value.deep_marks().is_empty() {
         return Err(refuse("It is sensitive or ephemeral, at least in part."));
     }
     if !value.is_wholly_known() {
         return Err(refuse("It is not known offline, at least in part."));
     }
-    if args.json {
-        return hclvm_vm::json::write(value).map(Some).map_err(|cause| refuse(&format!("As JSON, {cause}.")));
-    }
-    let text = convert(value, &Type::String).ok().and_then(|text| text.as_str().map(str::to_owned));
-    text.map(Some).ok_or_else(|| refuse("--raw prints only a string, a number or a bool. --json prints any value."))
+    Ok(value)
+}
+
+fn refuse(cause: &str) -> Diagnostic {
+    Diagnostic::error("Value cannot be printed", cause)
 }

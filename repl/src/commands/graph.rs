@@ -39,6 +39,12 @@ pub fn run(args: &GraphArgs, process: &mut Process) -> Verdict {
     Verdict::Valid
 }
 
+/// Draws the tree of what one address depends on.
+pub fn draw_needs(out: &mut Text, program: &Program, address: &str) -> Result<(), Diagnostic> {
+    let drawing = Drawing::of(program);
+    drawing.roots(Some(address)).map(|roots| drawing.tree(out, &roots))
+}
+
 /// The graph as its author thinks of it: one box for each address.
 struct Drawing {
     boxes: BTreeMap<String, Entry>,

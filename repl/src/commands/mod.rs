@@ -8,8 +8,10 @@ mod manual;
 mod test;
 mod workspace;
 
+pub(crate) use eval::as_json;
+pub(crate) use graph::draw_needs;
 use hclvm_compiler::report::Verdict;
-pub(crate) use workspace::Workspace;
+pub(crate) use workspace::{Workspace, add_supplied, add_variables};
 
 use crate::Process;
 use crate::args::{Cli, Command};
@@ -23,6 +25,7 @@ pub fn run(cli: Cli, process: &mut Process) -> Verdict {
         (process.stdout.color, process.stderr.color) = (false, false);
     }
     let document = match &cli.command {
+        Command::Repl(args) => return crate::session::run(args, process),
         Command::Check(args) => return check::run(args, process),
         Command::Eval(args) => return eval::run(args, process),
         Command::Disasm(args) => return eval::disassemble(args, process),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hclvm_compiler::Program;
-use hclvm_compiler::config::Disk;
+use hclvm_compiler::config::{Disk, Loader};
 use hclvm_compiler::host::{Phase, System};
 use hclvm_compiler::inputs::InputsBuilder;
 use hclvm_compiler::report::Verdict;
@@ -39,12 +39,7 @@ impl Workspace {
     /// Every input, in Terraform's order of precedence.
     pub fn inputs(&self, process: &Process, args: &InputArgs) -> InputsBuilder<'_> {
         let mut inputs = self.variables(InputsBuilder::new(&self.program), process, &args.variables);
-        for path in args.state.iter().chain(&args.plan) {
-            inputs.state_file(path);
-        }
-        for path in &args.data {
-            inputs.data_file(path);
-        }
+        add_supplied(&mut inputs, args);
         inputs
     }
 
@@ -56,14 +51,7 @@ impl Workspace {
         args: &VariableArgs,
     ) -> InputsBuilder<'a> {
         let mut inputs = inputs.relative_to(&self.working_dir);
-        inputs.environment(process.environment.iter().map(|(name, text)| (name.as_str(), text.as_str())));
-        inputs.auto_files(&Disk::new(&self.dir), ".");
-        for argument in &args.0 {
-            match argument {
-                VariableArg::Assignment(assignment) => inputs.var(assignment),
-                VariableArg::File(path) => inputs.var_file(path),
-            };
-        }
+        add_variables(&mut inputs, &process.environment, &Disk::new(&self.dir), args);
         inputs
     }
 
@@ -86,5 +74,32 @@ impl Workspace {
     pub fn complain(&self, process: &mut Process, sources: &Sources, errors: &[Diagnostic]) -> Verdict {
         self.show(process, sources, &errors.iter().map(Finding::from).collect::<Vec<_>>());
         Verdict::Error
+    }
+}
+
+/// Adds the environment, the var files in the folder of `module`, and then the options.
+pub fn add_variables(
+    inputs: &mut InputsBuilder,
+    environment: &[(String, String)],
+    module: &dyn Loader,
+    args: &VariableArgs,
+) {
+    inputs.environment(environment.iter().map(|(name, text)| (name.as_str(), text.as_str())));
+    inputs.auto_files(module, ".");
+    for argument in &args.0 {
+        match argument {
+            VariableArg::Assignment(assignment) => inputs.var(assignment),
+            VariableArg::File(path) => inputs.var_file(path),
+        };
+    }
+}
+
+/// Adds the values that stand in for a provider's.
+pub fn add_supplied(inputs: &mut InputsBuilder, args: &InputArgs) {
+    for path in args.state.iter().chain(&args.plan) {
+        inputs.state_file(path);
+    }
+    for path in &args.data {
+        inputs.data_file(path);
     }
 }

@@ -65,6 +65,11 @@ impl<'a> Stream<'a> {
         }
     }
 
+    /// Whether nothing more can be written.
+    pub fn is_closed(&self) -> bool {
+        self.failure.is_some()
+    }
+
     /// The error that stopped the writing, unless the reader simply left, as `head` does.
     pub fn failure(&self) -> Option<&io::Error> {
         self.failure.as_ref().filter(|error| error.kind() != io::ErrorKind::BrokenPipe)

@@ -165,7 +165,7 @@ fn clipped(text: &str) -> String {
 }
 
 /// `a, b, c and 4 more`.
-pub(super) fn list(items: &[impl AsRef<str>]) -> String {
+pub fn list(items: &[impl AsRef<str>]) -> String {
     let shown: Vec<&str> = items.iter().take(LISTED).map(AsRef::as_ref).collect();
     match (shown.split_last(), items.len() - shown.len()) {
         (None, _) => "a value that is not known offline".to_owned(),

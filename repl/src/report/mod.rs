@@ -27,7 +27,7 @@ use hclvm_compiler::tftest::Outcome;
 use hclvm_vm::diagnostic::{Diagnostic, Severity};
 use hclvm_vm::source::{Sources, Span};
 pub use names::Names;
-pub use summary::counted;
+pub use summary::{closing, counted, grouped};
 
 use crate::args::Format;
 use crate::output::Stream;

@@ -65,6 +65,7 @@ impl Project {
             stdin: Box::new(self.stdin.as_bytes()),
             stdout: Stream::new(&mut stdout),
             stderr: Stream::new(&mut stderr),
+            interactive: false,
             ends_with_command: false,
         };
         (process.stdout.color, process.stderr.color) = (self.color, self.color);
