@@ -2,21 +2,21 @@
 
 use std::rc::Rc;
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 use hclvm_vm::stack;
 use hclvm_vm::value::{Marks, Value};
 
 use super::culprits::{Culprits, Detail, Fault};
 use super::oracle::{Ask, Oracle, truth};
-use super::origin::Rank;
+use super::origin::{Origins, Rank};
 use super::tables::elements;
 use super::term::{Frame, Term};
 use super::trace::Part;
 use crate::report::Joint;
-use crate::syntax::ast::{BinaryOp, Expr, UnaryOp};
+use crate::syntax::ast::{BinaryOp, Expr, ExprId, UnaryOp};
 
 /// Why one expression has the wrong value.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Blame {
     /// What is wrong with the element that the expression is about, or with the whole if it is in no loop.
     pub faults: Vec<Fault>,
@@ -41,6 +41,7 @@ impl Blame {
         if let Some(first) = other.faults.first_mut() {
             first.joint = joint;
         }
+        other.faults.retain(|new| !self.faults.iter().any(|known| known.is(new)));
         other.faults.truncate(Fault::MOST.saturating_sub(self.faults.len()));
         self.faults.append(&mut other.faults);
         self.has_elements |= other.has_elements;
@@ -52,17 +53,27 @@ pub(super) struct Inquiry<'o> {
     pub oracle: &'o Oracle<'o>,
     pub culprits: Culprits,
     /// The locals and arguments that were looked into, each with the value that was wanted of it.
-    seen: HashSet<(*const Frame, usize, bool)>,
+    seen: HashMap<(*const Frame, ExprId, bool), Blame>,
 }
 
 impl<'o> Inquiry<'o> {
     pub fn new(oracle: &'o Oracle<'o>) -> Self {
-        Self { oracle, culprits: Culprits::default(), seen: HashSet::default() }
+        Self { oracle, culprits: Culprits::default(), seen: HashMap::default() }
+    }
+
+    /// The positions of the elements that pass a test, for as long as there is time to look into them.
+    pub fn positions<'v, T: Fn(&Value) -> bool>(
+        &self,
+        collection: &'v Value,
+        test: T,
+    ) -> impl Iterator<Item = usize> + use<'o, 'v, T> {
+        let (all, budget) = (elements(collection).iter().enumerate(), &self.oracle.budget);
+        all.filter(move |(_, element)| test(element)).map(|(index, _)| index).take_while(|_| budget.may_go_on())
     }
 
     /// Why a term is not `wanted`.
     pub fn blame(&mut self, term: &Term, wanted: bool) -> Blame {
-        let found = self.oracle.may_go_on().then(|| stack::ensure(|| self.descend(term, wanted))).flatten();
+        let found = self.oracle.budget.may_go_on().then(|| stack::ensure(|| self.descend(term, wanted))).flatten();
         found.filter(|it| !it.is_empty()).unwrap_or_else(|| Blame::of_clause(term, wanted))
     }
 
@@ -126,10 +137,17 @@ impl<'o> Inquiry<'o> {
         let is_computed =
             |term: &Term| !matches!(term.expr(), Expr::Name(_) | Expr::SplatItem | Expr::Attr(..) | Expr::Index(..));
         let source = self.oracle.follow_whole(term, is_computed);
-        let is_worth_it = is_computed(&source) && !source.is_literal() && !source.is(term);
+        if !is_computed(&source) || source.is_literal() {
+            return None;
+        }
         // Locals that each read the next one twice must not take exponential time.
-        let is_new = source.is_in_loop() || self.seen.insert((Rc::as_ptr(&source.frame), source.id.index(), wanted));
-        (is_worth_it && is_new).then(|| self.blame(&source, wanted))
+        let key = (!source.is_in_loop()).then(|| (Rc::as_ptr(&source.frame), source.id, wanted));
+        if let Some(known) = key.and_then(|key| self.seen.get(&key)) {
+            return Some(known.clone());
+        }
+        let blame = (!source.is(term)).then(|| self.blame(&source, wanted))?;
+        self.seen.extend(key.map(|key| (key, blame.clone())));
+        Some(blame)
     }
 
     fn call(&mut self, term: &Term, wanted: bool) -> Option<Blame> {
@@ -155,7 +173,7 @@ impl<'o> Inquiry<'o> {
     /// The elements of a sequence of bools that are not `wanted`.
     fn wrong_elements(&mut self, whole: &Term, sequence: &Term, wanted: bool) -> Option<Blame> {
         let (value, mut blame) = (self.oracle.value(sequence)?, Blame::default());
-        for index in positions(&value, |element| truth(element) == Some(!wanted)) {
+        for index in self.positions(&value, |element| truth(element) == Some(!wanted)) {
             let part = Part::element(sequence, &value, index);
             for trail in self.oracle.follow(part.clone(), |part| part.path.is_empty()) {
                 let found = match trail.end.path.is_empty() {
@@ -189,21 +207,29 @@ impl<'o> Inquiry<'o> {
             return blame;
         }
         let pass = frame.iteration.as_ref().map(|iteration| (&iteration.each, iteration.length));
-        self.culprits.add(origins, &blame.faults, pass);
+        self.accuse(origins, &blame.faults, pass)
+    }
+
+    /// With no budget left, a name may have been cut short.
+    fn accuse(&mut self, origins: Origins, faults: &[Fault], pass: Option<(&Term, usize)>) -> Blame {
+        let (budget, known) = (&self.oracle.budget, self.culprits.count());
+        if budget.may_go_on() {
+            self.culprits.add(origins, faults, pass);
+            budget.earn(self.culprits.count() - known);
+        }
         Blame::of_elements()
     }
 
     /// Lays the failure of a whole clause on one element that it reads, if that has a better name than the clause's own.
     pub fn offender(&mut self, clause: &Term, wanted: bool, element: Part, detail: Detail) -> Blame {
         let length = self.oracle.value(&element.term).map(|collection| elements(&collection).len());
-        let (collection, origins) = (element.term.clone(), self.oracle.origins(element));
+        let (collection, origins) = (element.term.clone(), self.oracle.origins(element.clone()));
         let around = self.oracle.innermost_origins(&clause.frame).first().map_or(Rank::Reference, |outer| outer.rank);
-        let fault = Fault::new(clause, wanted, detail);
+        let fault = Fault { element: Some(element), ..Fault::new(clause, wanted, detail) };
         if origins.iter().all(|origin| origin.rank < around.max(Rank::Reference)) {
             return Blame { faults: vec![fault], has_elements: false };
         }
-        self.culprits.add(origins, &[fault], length.map(|length| (&collection, length)));
-        Blame::of_elements()
+        self.accuse(origins, &[fault], length.map(|length| (&collection, length)))
     }
 
     /// `!contains(list, unwanted)`. If what is unwanted is itself an input, it is the one at fault.
@@ -214,7 +240,7 @@ impl<'o> Inquiry<'o> {
         }
         let value = self.oracle.value(list).filter(|_| !self.oracle.is_fixed(list) || list.root_name().is_some())?;
         let mut blame = Blame::default();
-        for index in positions(&value, |candidate| candidate.equals(&element) == Some(true)) {
+        for index in self.positions(&value, |candidate| candidate.equals(&element) == Some(true)) {
             let detail = Detail::Is(elements(&value)[index].clone().marked(value.marks() | element.deep_marks()));
             blame.add(Joint::And, self.offender(call, false, Part::element(list, &value, index), detail));
         }
@@ -226,7 +252,7 @@ impl<'o> Inquiry<'o> {
         let each = self.raising_loop(attempt)?;
         let (body, results) = (each.as_for()?, self.oracle.ask(&each, Ask::Succeeds).ok()?);
         let mut blame = Blame::default();
-        for index in positions(&results, |result| truth(result) == Some(false)) {
+        for index in self.positions(&results, |result| truth(result) == Some(false)) {
             let frame = self.oracle.enter(&each, index, Marks::NONE)?;
             let mut parts = body.filter.into_iter().chain(body.body()).map(|id| Term::within(&frame, id));
             let part = parts
@@ -258,7 +284,7 @@ impl<'o> Inquiry<'o> {
             }
             let has_loop = |child: &Term| child.search(|expr| matches!(expr, Expr::For(_))).is_some();
             term = children.into_iter().find(|child| has_loop(child) && self.oracle.value(child).is_none())?;
-            self.oracle.may_go_on().then_some(())?;
+            self.oracle.budget.may_go_on().then_some(())?;
         }
     }
 }
@@ -293,9 +319,4 @@ fn operands(term: &Term, op: BinaryOp) -> Vec<Term> {
         }
     }
     found
-}
-
-/// The positions of the elements that pass a test.
-pub(super) fn positions(collection: &Value, test: impl Fn(&Value) -> bool) -> impl Iterator<Item = usize> {
-    elements(collection).iter().enumerate().filter(move |(_, element)| test(element)).map(|(index, _)| index)
 }

@@ -35,7 +35,10 @@ impl Oracle<'_> {
             };
             let text = self.source_text(&part, text::NAME);
             // `x is 1` adds nothing to `try(x, 0) is 1`.
-            let repeats = |known: &Operand| known.text == text || known.value == value && known.text.contains(&text);
+            let repeats = |known: &Operand| {
+                known.text == text
+                    || known.text.contains(&text) && (known.value == value || known.text.starts_with("keys("))
+            };
             if operands.len() < MOST_OPERANDS && !operands.iter().any(repeats) {
                 // A value under `a % 2` would be taken for that of `a`.
                 let column = line.column(part.span()).filter(|_| !is_compound(&part));
@@ -62,7 +65,7 @@ impl Oracle<'_> {
     }
 
     /// The marks of all that a term reads. Some functions drop them, and here they must not.
-    fn marks(&self, term: &Term) -> Marks {
+    pub fn marks(&self, term: &Term) -> Marks {
         let values: Vec<_> = self.references(term).iter().filter_map(|reference| self.value(reference)).collect();
         let calls_sensitive = term.search(|it| matches!(it, Expr::Call(call) if call.name.text == "sensitive"));
         Marks::within(&values) | calls_sensitive.map_or(Marks::NONE, |_| Marks::SENSITIVE)

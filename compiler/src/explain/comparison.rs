@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use hclvm_vm::value::{Value, View};
 
-use super::blame::{Blame, Inquiry, positions};
+use super::blame::{Blame, Inquiry};
 use super::culprits::Detail;
 use super::tables::elements;
 use super::term::Term;
@@ -100,7 +100,7 @@ impl Inquiry<'_> {
         let list = relation.side.argument(0)?;
         let (value, mut blame) = (self.oracle.value(&list)?, Blame::default());
         let is_wrong = |it: &Value| it.unmarked().as_number().is_some_and(|number| number.is_zero() == blames_zeros);
-        for index in positions(&value, is_wrong) {
+        for index in self.positions(&value, is_wrong) {
             let part = Part::element(&list, &value, index);
             let end = self.oracle.follow(part.clone(), |part| part.path.is_empty()).pop()?.end;
             let found = match *end.term.expr() {
@@ -130,7 +130,7 @@ impl Inquiry<'_> {
         let (value, limit, mut blame) = (self.oracle.value(&list)?, limit.as_number()?, Blame::default());
         let is_wrong =
             |it: &Value| it.unmarked().as_number().is_some_and(|number| wrong.contains(&number.compare(limit)));
-        for index in positions(&value, is_wrong) {
+        for index in self.positions(&value, is_wrong) {
             let part = Part::element(&list, &value, index);
             blame.add(Joint::And, self.offender(clause, *wanted, part, Detail::is(&value, index)));
         }
@@ -149,7 +149,7 @@ impl Inquiry<'_> {
     fn extras(&mut self, relation: &Relation, term: &Term, allowed: &Term) -> Option<Blame> {
         let (value, others, mut blame) = (self.oracle.value(term)?, self.oracle.value(allowed)?, Blame::default());
         let oracle = self.oracle;
-        for index in positions(&value, |element| oracle.tables.nth(&others, element, 0).is_none()) {
+        for index in self.positions(&value, |element| oracle.tables.nth(&others, element, 0).is_none()) {
             let detail = Detail::Outside(Detail::element(&value, index), allowed.clone());
             blame.add(
                 Joint::And,

@@ -8,6 +8,7 @@ use hclvm_vm::value::Value;
 use super::origin::{Origin, Origins};
 use super::tables::elements;
 use super::term::Term;
+use super::trace::Part;
 use crate::report::{Explanation, Joint};
 
 /// A clause that has the wrong value. It holds no text, since most are only counted.
@@ -17,6 +18,8 @@ pub(super) struct Fault {
     pub wanted: bool,
     pub joint: Joint,
     pub detail: Detail,
+    /// If the clause is about a whole collection, the element of it that is meant.
+    pub element: Option<Part>,
 }
 
 impl Fault {
@@ -24,7 +27,11 @@ impl Fault {
     pub const MOST: usize = 6;
 
     pub fn new(term: &Term, wanted: bool, detail: Detail) -> Self {
-        Self { term: term.clone(), wanted, joint: Joint::And, detail }
+        Self { term: term.clone(), wanted, joint: Joint::And, detail, element: None }
+    }
+
+    pub fn is(&self, other: &Fault) -> bool {
+        self.term.is(&other.term) && self.detail.value() == other.detail.value()
     }
 }
 
@@ -114,9 +121,7 @@ impl Culprits {
 impl Culprit {
     fn add(&mut self, faults: &[Fault]) {
         const MOST_MERGED: usize = 3;
-        let is_known = |new: &Fault| {
-            self.faults.iter().any(|old| old.term.is(&new.term) && old.detail.value() == new.detail.value())
-        };
+        let is_known = |new: &Fault| self.faults.iter().any(|known| known.is(new));
         if self.faults.len() + faults.len() <= MOST_MERGED && !faults.iter().all(is_known) {
             let joints = std::iter::once(Joint::And).chain(faults.iter().skip(1).map(|fault| fault.joint));
             self.faults.extend(faults.iter().zip(joints).map(|(fault, joint)| Fault { joint, ..fault.clone() }));

@@ -7,6 +7,8 @@ use hclvm_vm::source::Span;
 pub struct Explanation {
     /// How many elements are at fault.
     pub witness_count: usize,
+    /// Whether the search ran out of steps, so that there may be more.
+    pub is_partial: bool,
     /// The first [`Explanation::LISTED`] of them.
     pub witnesses: Vec<Witness>,
     /// The size of the collection that they are among, if they are all in one.

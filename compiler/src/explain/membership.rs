@@ -3,7 +3,7 @@
 use hclvm_vm::stack;
 use hclvm_vm::value::{Marks, Value};
 
-use super::blame::{Blame, Inquiry, positions};
+use super::blame::{Blame, Inquiry};
 use super::comparison::Relation;
 use super::culprits::{Detail, Fault};
 use super::functions::arguments;
@@ -21,7 +21,7 @@ impl Inquiry<'_> {
     /// Blames what put each element into a collection. Nothing, if they were simply given.
     pub fn unwanted(&mut self, relation: &Relation, collection: &Term) -> Option<Blame> {
         let (value, mut blame) = (self.oracle.value(collection)?, Blame::default());
-        for index in 0..elements(&value).len() {
+        for index in self.positions(&value, |_| true) {
             let part = Part::element(collection, &value, index);
             let found = match stack::ensure(|| self.admitted(relation, part.clone())) {
                 Some(found) => found,
@@ -90,7 +90,7 @@ impl Inquiry<'_> {
 
     /// Looks for losses from the outside in, until none are `missing`.
     fn losses(&self, collection: &Term, missing: &mut usize, found: &mut Vec<Loss>) -> Option<()> {
-        let term = self.oracle.may_go_on().then(|| self.oracle.settled(collection))?;
+        let term = self.oracle.budget.may_go_on().then(|| self.oracle.settled(collection))?;
         let source = match term.function() {
             "flatten" => return self.nested_losses(&term.argument(0)?, missing, found),
             "concat" => return arguments(&term).fold(None, |_, part| self.losses(&part, missing, found)),
@@ -124,7 +124,7 @@ impl Inquiry<'_> {
     fn lost_in_loop(&mut self, relation: &Relation, term: &Term) -> Option<Blame> {
         let (each, mut blame) = (term.as_for()?, Blame::default());
         if let Some(filter) = each.filter {
-            for index in positions(&self.oracle.ask(term, Ask::Kept).ok()?, |kept| truth(kept) == Some(false)) {
+            for index in self.positions(&self.oracle.ask(term, Ask::Kept).ok()?, |kept| truth(kept) == Some(false)) {
                 let filter = Term::within(&self.oracle.enter(term, index, Marks::NONE)?, filter);
                 blame.add(Joint::And, self.blame_within(relation.clause, &filter, true));
             }
@@ -171,7 +171,7 @@ impl Inquiry<'_> {
         };
         let (source, oracle, mut blame) = (arguments.first()?.clone(), self.oracle, Blame::default());
         let (before, after, other) = (oracle.value(&source)?, oracle.value(call)?, arguments.pop()?);
-        for index in positions(&before, |element| oracle.tables.nth(&after, element, 0).is_none()) {
+        for index in self.positions(&before, |element| oracle.tables.nth(&after, element, 0).is_none()) {
             let detail = match (call.function(), Detail::element(&before, index)) {
                 ("setintersection", element) => Detail::Outside(element, other.clone()),
                 ("setsubtract", element) => Detail::Inside(element, other.clone()),

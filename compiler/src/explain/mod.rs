@@ -8,9 +8,10 @@
 //! - [`trace`] follows an element back through expressions and [`functions`], and [`origin`] names it;
 //! - [`witness`], [`clause`], [`notes`] and [`place`] describe the first few.
 //!
-//! Any step may give up, and the explanation is then coarser. None can change a verdict.
+//! Any step may give up or run out of [`budget`], and the explanation is then coarser. None can change a verdict.
 
 mod blame;
+mod budget;
 mod clause;
 mod comparison;
 mod culprits;

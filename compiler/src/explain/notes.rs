@@ -38,7 +38,13 @@ impl Oracle<'_> {
                     false => format!("{}: {}", error.summary, error.detail),
                 });
                 let left_out = self.shown_parts(fault).iter().chain([term]).find_map(|part| self.left_out(part));
-                vec![error, left_out, wanted.then(|| self.mismatch(term).or_else(|| self.candidates(term))).flatten()]
+                let derivation = self.references(term).iter().find_map(|reference| self.derivation(reference));
+                vec![
+                    derivation,
+                    error,
+                    left_out,
+                    wanted.then(|| self.mismatch(term).or_else(|| self.candidates(term))).flatten(),
+                ]
             }
         };
         notes.into_iter().flatten().collect()
@@ -69,6 +75,26 @@ impl Oracle<'_> {
             _ => return None,
         };
         self.ask(&attempt, Ask::Value).err()?
+    }
+
+    /// The expression that makes a part out of other values, if it is not simply given.
+    pub fn computation(&self, part: &Part) -> Option<Term> {
+        let end = self.follow(part.clone(), |_| false).pop()?.end;
+        (end.path.is_empty() && end.term.root_name().is_none() && !self.is_fixed(&end.term)).then_some(end.term)
+    }
+
+    /// Says how a local or a module argument made the number or string that a reference holds.
+    fn derivation(&self, reference: &Term) -> Option<String> {
+        const SHOWN: usize = 3;
+        self.value(reference).filter(|value| value.elements().is_none())?;
+        let source =
+            self.computation(&Part::whole(reference.clone())).filter(|source| self.marks(source).is_empty())?;
+        let name = |term: &Term| self.source_text(term, text::NAME);
+        let told = |part: &Term| Some(format!("{} is {}", name(part), Brief(&self.value(part)?)));
+        let mut values: Vec<String> = self.references(&source).iter().filter_map(told).take(SHOWN).collect();
+        values.dedup();
+        (!values.is_empty())
+            .then(|| format!("{} comes from {}, where {}.", name(reference), name(&source), values.join(" and ")))
     }
 
     /// Says so if a reference is null because it is an `optional()` attribute that was not given.

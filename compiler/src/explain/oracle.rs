@@ -5,7 +5,6 @@ use std::rc::Rc;
 
 use arcstr::ArcStr;
 use foldhash::HashMap;
-use hclvm_vm::context::Context;
 use hclvm_vm::diagnostic::Diagnostic;
 use hclvm_vm::interp::Failure;
 use hclvm_vm::source::FileId;
@@ -13,16 +12,18 @@ use hclvm_vm::stack;
 use hclvm_vm::value::{Marks, Value, View};
 use smallvec::SmallVec;
 
+use super::budget::Budget;
 use super::question::{FreeNames, Question};
 use super::tables::Tables;
 use super::term::{Frame, Iteration, Term};
 use super::trace::Step;
 use crate::config::Expression;
+use crate::report::Explanation;
 use crate::run::{InstanceId, Query, Run, Site};
 use crate::syntax::ast::{Expr, ExprId};
 
-/// The work, in the VM's steps, that may go into single elements. Past it, explanations are coarser.
-const STEPS_FOR_ELEMENTS: u64 = 60_000_000;
+/// After so many questions about one part of a loop, the VM answers for all elements at once.
+const WORTH_A_PASS: usize = 64;
 
 /// What is asked about a term. All but the first take a `for`, and give a tuple in one pass of the VM.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -34,10 +35,13 @@ pub(super) enum Ask {
     Keys,
     /// For each element, whether the body raises nothing.
     Succeeds,
+    /// For each element, this part of the body in a tuple, or null if it raises.
+    Part(ExprId),
 }
 
-/// A value, or the error that was raised. There is none if the work was stopped.
-pub(super) type Answer = Result<Value, Option<Rc<Diagnostic>>>;
+/// The error that was raised. There is none if the work was stopped.
+type Cause = Option<Rc<Diagnostic>>;
+pub(super) type Answer = Result<Value, Cause>;
 
 /// Names an expression of the program.
 type Address = (FileId, ExprId);
@@ -53,10 +57,10 @@ pub(super) struct Oracle<'r> {
     pub run: &'r Run,
     pub tables: Tables,
     pub free: FreeNames,
-    /// Pays for passes over whole collections, which the run has already made once.
-    passes: Context<'r>,
-    elements: Context<'r>,
-    compiled: RefCell<HashMap<(Address, Ask, bool), Option<Rc<Compiled>>>>,
+    pub budget: Budget<'r>,
+    /// How often each part of a loop was asked about.
+    asked: RefCell<HashMap<Address, usize>>,
+    compiled: RefCell<HashMap<(Address, Ask, bool), Result<Rc<Compiled>, Cause>>>,
     definitions: RefCell<HashMap<(InstanceId, Address), Term>>,
     /// The latest iteration of each loop. Neighbouring witnesses share their outer ones.
     entered: RefCell<HashMap<Address, Rc<Frame>>>,
@@ -64,15 +68,8 @@ pub(super) struct Oracle<'r> {
 
 impl<'r> Oracle<'r> {
     pub fn new(run: &'r Run) -> Self {
-        let (passes, mut elements) = (run.context(), run.context());
-        elements.limits.steps = elements.limits.steps.min(STEPS_FOR_ELEMENTS);
-        let (tables, free, compiled, definitions, entered) = Default::default();
-        Self { run, tables, free, passes, elements, compiled, definitions, entered }
-    }
-
-    /// Pays for one step of reasoning, if there is anything left to pay with.
-    pub fn may_go_on(&self) -> bool {
-        self.elements.charge(1).is_ok()
+        let (tables, free, asked, compiled, definitions, entered) = Default::default();
+        Self { run, tables, free, budget: Budget::new(run), asked, compiled, definitions, entered }
     }
 
     /// The value, with its marks.
@@ -98,9 +95,34 @@ impl<'r> Oracle<'r> {
         if let Some(known) = home.answers.borrow().get(&(term.id, ask)) {
             return known.clone();
         }
-        let answer = self.compute(term, ask, home, true);
-        home.answers.borrow_mut().insert((term.id, ask), answer.clone());
+        let shortcut = (ask == Ask::Value).then(|| match &home.iteration {
+            None => self.few_kept(&Term::within(home, term.id)),
+            Some(iteration) => self.in_one_pass(term, iteration),
+        });
+        let answer = shortcut.flatten().map_or_else(|| self.compute(term, ask, home, true), Ok);
+        if !(matches!(answer, Err(None)) && self.budget.halted(ask)) {
+            home.answers.borrow_mut().insert((term.id, ask), answer.clone());
+        }
         answer
+    }
+
+    /// The value of a part of a loop that is asked about again and again. Within one pass the VM shares what
+    /// does not change, such as the index behind `contains(var.allowed, x)`.
+    fn in_one_pass(&self, term: &Term, Iteration { each, index, key, .. }: &Iteration) -> Option<Value> {
+        (each.as_for().is_some() && !each.is_in_loop() && key.is_plain() && term.root_name().is_none()).then_some(())?;
+        let asked = *self.asked.borrow_mut().entry(address(term)).and_modify(|asked| *asked += 1).or_default();
+        let all = (asked >= WORTH_A_PASS).then(|| self.ask(each, Ask::Part(term.id)))?.ok()?;
+        all.elements()?.get(*index)?.elements()?.first().cloned()
+    }
+
+    /// The value of a `for` that keeps only a few elements. Which those are is asked anyway, so this saves a pass.
+    fn few_kept(&self, term: &Term) -> Option<Value> {
+        let each = term.as_for().filter(|each| each.filter.is_some() && each.key.is_none())?;
+        let kept = self.tables.trues(&self.ask(term, Ask::Kept).ok().filter(Value::is_plain)?);
+        let value = |&index: &usize| self.value(&Term::within(&self.enter(term, index, Marks::NONE)?, each.value));
+        (kept.len() <= Explanation::LISTED)
+            .then(|| kept.iter().map(value).collect::<Option<Vec<_>>>())?
+            .map(Value::tuple)
     }
 
     /// The innermost frame that a term's value depends on.
@@ -114,7 +136,7 @@ impl<'r> Oracle<'r> {
     }
 
     fn compute(&self, term: &Term, ask: Ask, home: &Frame, has_holes: bool) -> Answer {
-        let compiled = self.compile(term, ask, has_holes).ok_or(None)?;
+        let compiled = self.compile(term, ask, has_holes)?;
         let bound = term.frame.root.bindings.iter().map(|(_, value)| value);
         let variables = compiled.variables.iter().filter_map(|name| Some(term.frame.find(name)?.1));
         let mut values: SmallVec<[Value; 4]> = bound.chain(variables).cloned().collect();
@@ -127,23 +149,23 @@ impl<'r> Oracle<'r> {
                 Err(None) => return Err(None),
             }
         }
-        let context = if home.iteration.is_some() { &self.elements } else { &self.passes };
+        let context = self.budget.context(ask, home.iteration.is_some());
         self.run.answer_in(context, &compiled.query, term.site(), &values).map_err(|failure| match failure {
-            Failure::Errors(errors) => errors.into_iter().next().map(Rc::new),
+            Failure::Errors(errors) => first(errors),
             Failure::Halt(..) => None,
         })
     }
 
     /// The names in scope are fixed by an expression's place, so one compilation serves every instance.
-    fn compile(&self, term: &Term, ask: Ask, has_holes: bool) -> Option<Rc<Compiled>> {
+    fn compile(&self, term: &Term, ask: Ask, has_holes: bool) -> Result<Rc<Compiled>, Cause> {
         let compile = || {
             let Question { expression, holes } = Question::new(term, ask, has_holes, &self.free);
             let free = self.free.of(term.ast(), term.id);
             let variables: Vec<ArcStr> = free.iter().filter(|name| term.frame.find(name).is_some()).cloned().collect();
             let bound = term.frame.root.bindings.iter().map(|(name, _)| name).chain(&variables).cloned();
             let names: Vec<ArcStr> = bound.chain((0..holes.len()).map(Question::hole_name)).collect();
-            let query = self.run.prepare(term.site(), &expression, &names).ok()?;
-            Some(Rc::new(Compiled { query, variables, holes }))
+            let query = self.run.prepare(term.site(), &expression, &names).map_err(first)?;
+            Ok(Rc::new(Compiled { query, variables, holes }))
         };
         self.compiled.borrow_mut().entry((address(term), ask, has_holes)).or_insert_with(compile).clone()
     }
@@ -178,6 +200,10 @@ impl<'r> Oracle<'r> {
         self.entered.borrow_mut().insert(address(each), frame.clone());
         Some(frame)
     }
+}
+
+fn first(errors: Vec<Diagnostic>) -> Cause {
+    errors.into_iter().next().map(Rc::new)
 }
 
 fn address(term: &Term) -> Address {

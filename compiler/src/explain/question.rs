@@ -81,26 +81,34 @@ struct Copier<'a> {
 impl Copier<'_> {
     /// The term's loop, giving something else for each element.
     fn column(&mut self, each: &For, ask: Ask) -> ExprId {
-        let mut copy = |id| self.child(self.term.id, id);
-        let (collection, filter) = (copy(each.collection), each.filter.map(&mut copy));
-        let key = each.key.filter(|_| ask != Ask::Kept).map(&mut copy);
-        let value = (ask == Ask::Succeeds).then(|| copy(each.value));
+        let collection = self.child(self.term.id, each.collection);
+        let mut copy = |id: Option<ExprId>| id.map(|id| self.child(self.term.id, id));
         let (value, filter) = match ask {
             Ask::Kept => {
-                let condition = filter.unwrap_or_else(|| self.push(Expr::Bool(true)));
+                let condition = copy(each.filter).unwrap_or_else(|| self.push(Expr::Bool(true)));
                 let [then, otherwise] = [true, false].map(|value| self.push(Expr::Bool(value)));
                 (self.push(Expr::Conditional { condition, then, otherwise }), None)
             }
-            Ask::Keys => (self.push(Expr::Template(key.into_iter().collect())), filter),
-            Ask::Succeeds | Ask::Value => (self.can(key, value, filter), None),
+            Ask::Keys => {
+                let [key, filter] = [each.key, each.filter].map(copy);
+                (self.push(Expr::Template(key.into_iter().collect())), filter)
+            }
+            Ask::Part(part) => {
+                let part = copy(Some(part)).into_iter().collect();
+                let attempts = [self.push(Expr::Tuple(part)), self.push(Expr::Null)];
+                (self.call("try", &attempts), None)
+            }
+            Ask::Succeeds | Ask::Value => {
+                let [key, value, filter] = [each.key, Some(each.value), each.filter].map(copy);
+                (self.can(key, value, filter), None)
+            }
         };
         self.push(Expr::For(Box::new(For { collection, key: None, value, grouped: false, filter, ..each.clone() })))
     }
 
     /// `can([for _ in [null] : [key, value] if filter])`, or less where that will do.
     fn can(&mut self, key: Option<ExprId>, value: Option<ExprId>, filter: Option<ExprId>) -> ExprId {
-        let name = |text: &str| Ident { text: text.into(), span: self.term.span() };
-        let (value_name, can) = (name("#"), name("can"));
+        let value_name = Ident { text: "#".into(), span: self.term.span() };
         let mut value = match (key, value) {
             (None, Some(value)) => value,
             _ => self.push(Expr::Tuple(key.into_iter().chain(value).collect())),
@@ -111,7 +119,12 @@ impl Copier<'_> {
             let once = For { key_name: None, value_name, collection, key: None, value, grouped: false, filter };
             value = self.push(Expr::For(Box::new(once)));
         }
-        self.push(Expr::Call(Box::new(Call { name: can, args: [value].into(), expand_last: false })))
+        self.call("can", &[value])
+    }
+
+    fn call(&mut self, function: &str, args: &[ExprId]) -> ExprId {
+        let name = Ident { text: function.into(), span: self.term.span() };
+        self.push(Expr::Call(Box::new(Call { name, args: args.into(), expand_last: false })))
     }
 
     fn push(&mut self, expr: Expr) -> ExprId {

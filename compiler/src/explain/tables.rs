@@ -37,6 +37,7 @@ impl<T> Kept<T> {
 #[derive(Default)]
 pub(super) struct Tables {
     positions: Kept<HashMap<Value, Positions>>,
+    trues: Kept<Vec<usize>>,
     holders: Kept<HashMap<Value, usize>>,
     /// For `concat`, and for `flatten`.
     ends: [Kept<Vec<usize>>; 2],
@@ -64,6 +65,12 @@ impl Tables {
     /// Where a collection holds `wanted` for the `nth` time.
     pub fn nth(&self, collection: &Value, wanted: &Value, nth: usize) -> Option<usize> {
         self.positions(collection, wanted, |positions| Some(*positions.get(nth)? as usize))
+    }
+
+    /// Where a sequence of bools is true.
+    pub fn trues(&self, bools: &Value) -> Rc<Vec<usize>> {
+        self.trues
+            .get(bools, |bools| (0..bools.len()).filter(|&at| bools[at].unmarked().as_bool() == Some(true)).collect())
     }
 
     /// The last of a sequence of records that has this key.

@@ -120,7 +120,7 @@ impl Oracle<'_> {
         let is_variable = |part: &Part| matches!(part.term.reference(), Some(("var", _)));
         let (mut pending, mut trails): (SmallVec<[_; 1]>, _) = (smallvec![(part, None)], SmallVec::new());
         while let Some((part, mut reference)) = pending.pop() {
-            let goes_on = !is_far_enough(&part) && self.may_go_on();
+            let goes_on = !is_far_enough(&part) && self.budget.may_go_on();
             if goes_on && is_named(&part.term) && (is_variable(&part) || !reference.as_ref().is_some_and(is_variable)) {
                 reference = Some(part.clone());
             }
@@ -207,7 +207,7 @@ impl Oracle<'_> {
         // The search is linear, and so is paid for.
         entries
             .iter()
-            .rfind(|entry| !self.may_go_on() || is_wanted(entry.0))
+            .rfind(|entry| !self.budget.may_go_on() || is_wanted(entry.0))
             .filter(|it| is_wanted(it.0))
             .map(|it| it.1)
     }
@@ -240,7 +240,7 @@ impl Oracle<'_> {
     /// The `nth` of the iterations that a `for` does not filter out.
     pub fn enter_kept(&self, each: &Term, nth: usize, marks: Marks) -> Option<Rc<Frame>> {
         let index = match each.as_for()?.filter {
-            Some(_) => self.tables.nth(&self.ask(each, Ask::Kept).ok()?, &true.into(), nth)?,
+            Some(_) => *self.tables.trues(&self.ask(each, Ask::Kept).ok()?).get(nth)?,
             None => nth,
         };
         self.enter(each, index, marks)

@@ -25,9 +25,11 @@ impl Oracle<'_> {
     /// Why a term is not `wanted`.
     pub fn draft(&self, term: &Term, wanted: bool) -> Draft {
         let mut inquiry = Inquiry::new(self);
-        let faults = inquiry.blame(term, wanted).faults;
-        let (mut draft, culprits) =
-            (Draft { explanation: Explanation::default(), wanted: Vec::new() }, inquiry.culprits);
+        let (faults, is_partial) = self.budget.search(|| inquiry.blame(term, wanted).faults);
+        let (mut draft, culprits) = (
+            Draft { explanation: Explanation { is_partial, ..Explanation::default() }, wanted: Vec::new() },
+            inquiry.culprits,
+        );
         let mut is_secret = false;
         for Culprit { origin, faults } in &culprits.first {
             is_secret |= self.add_witness(&mut draft, Some(origin.clone()), faults);
@@ -92,10 +94,26 @@ impl Oracle<'_> {
         Some(best.truncated(shared))
     }
 
-    /// The first part of an element that its faults read, and what to say there.
+    /// The part of an element that its faults are about, and what to say there.
     fn focus(&self, element: &Origin, faults: &[Fault]) -> Option<(Origin, String)> {
-        let (reference, focus) = self.inputs(faults).find(|(_, origin)| origin.is_inside(element))?;
-        let (value, (path, false)) = (self.value(&reference)?, self.path_text(&focus)) else { return None };
+        let read = |fault: &Fault| match &fault.element {
+            Some(element) => vec![element.clone()],
+            None => self.references(&fault.term).into_iter().map(Part::whole).collect(),
+        };
+        let parts: Vec<Part> = faults.iter().filter(|fault| fault.joint != Joint::Given).flat_map(read).collect();
+        let ingredients =
+            parts.iter().filter_map(|part| self.computation(part)).flat_map(|term| self.references(&term));
+        let origins =
+            parts.iter().cloned().chain(ingredients.map(Part::whole)).filter_map(|part| self.whole_origin(part));
+        let mut inside = origins.filter(|origin| origin.is_inside(element));
+        let focus = inside.next()?;
+        let value =
+            focus.part.path.iter().try_fold(self.value(&focus.part.term)?, |value, step| step.take(&value).cloned())?;
+        // One block among several that the rule weighs would be a false lead.
+        if value.elements().is_some() && inside.any(|other| other.identity() != focus.identity()) {
+            return None;
+        }
+        let (path, false) = self.path_text(&focus) else { return None };
         let label =
             if value.elements().is_none() && value.is_plain() { format!("{path} is {}", Brief(&value)) } else { path };
         Some((focus, label))

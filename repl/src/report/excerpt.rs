@@ -104,7 +104,8 @@ impl Row {
         let whole = start..start + content.trim_end_matches(['\r', '\n']).len();
 
         let earliest = focus.saturating_sub(LEAD_BYTES).min(whole.end.saturating_sub(LINE_BYTES));
-        let start = text.floor_char_boundary(if earliest > whole.start + LEAD_BYTES { earliest } else { whole.start });
+        let is_far = earliest > whole.start + LEAD_BYTES || focus + LEAD_BYTES > whole.start + LINE_BYTES;
+        let start = text.floor_char_boundary(if is_far { earliest.max(whole.start) } else { whole.start });
         let bytes = start..text.floor_char_boundary(whole.end.min(start + LINE_BYTES));
         let ellipsis = |cut: bool| if cut { "…" } else { "" };
         let (before, after) = (ellipsis(bytes.start > whole.start), ellipsis(bytes.end < whole.end));

@@ -115,7 +115,7 @@ fn draw(out: &mut Text, sources: &Sources, finding: &Finding, names: &Names) {
     }
     out.end_line();
     paragraph(out, 2, &finding.diagnostic.detail);
-    snippet::draw(out, sources, &pointers(finding, tone), |span| names.place(sources, span));
+    snippet::draw(out, sources, &pointers(finding, sources, tone), |span| names.place(sources, span));
     explain(out, sources, finding, names);
     out.end_line();
 }
@@ -129,7 +129,7 @@ pub(super) fn message(sources: &Sources, finding: &Finding, names: &Names) -> St
 }
 
 /// The rule, narrowed to the clauses at fault, and then the inputs.
-fn pointers<'a>(finding: &'a Finding, tone: Tone) -> Vec<Pointer<'a>> {
+fn pointers<'a>(finding: &'a Finding, sources: &Sources, tone: Tone) -> Vec<Pointer<'a>> {
     let (rule, labels) = (finding.diagnostic.span, &finding.diagnostic.labels);
     let mut pointers = finding.explanation.map(|it| why::clause_pointers(it, tone)).unwrap_or_default();
     if pointers.is_empty() {
@@ -138,7 +138,7 @@ fn pointers<'a>(finding: &'a Finding, tone: Tone) -> Vec<Pointer<'a>> {
     }
     let related = labels.iter().filter(|label| Some(label.span) != rule).take(RELATED);
     pointers.extend(related.map(|label| Pointer { span: label.span, text: &label.text, tone: Tone::Info }));
-    pointers.extend(finding.explanation.into_iter().flat_map(why::input_pointers));
+    pointers.extend(finding.explanation.into_iter().flat_map(|it| why::input_pointers(it, sources)));
     pointers
 }
 

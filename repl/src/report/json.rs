@@ -108,6 +108,8 @@ struct LabelEntry {
 #[derive(Serialize)]
 struct Witnesses<'a> {
     witness_count: usize,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    witness_count_is_partial: bool,
     witnesses: Vec<WitnessEntry<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     other_clauses: Vec<ClauseEntry<'a>>,
@@ -283,6 +285,7 @@ impl Builder<'_> {
         let other = |clause: &'a Clause| ClauseEntry::new(clause.formula(), std::slice::from_ref(clause));
         Witnesses {
             witness_count: explanation.witness_count,
+            witness_count_is_partial: explanation.is_partial,
             witnesses: explanation.witnesses.iter().map(entry).collect(),
             other_clauses: explanation.other_clauses.iter().map(other).collect(),
         }

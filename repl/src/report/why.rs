@@ -8,7 +8,7 @@
 //! ```
 
 use hclvm_compiler::report::{Clause, Explanation, Joint, Operand, Outcome, Witness};
-use hclvm_vm::source::Sources;
+use hclvm_vm::source::{Sources, Span};
 
 use super::Names;
 use super::snippet::Pointer;
@@ -18,6 +18,8 @@ use crate::output::{Text, Tone};
 /// The most witnesses whose clauses and input are shown, and the most that are named.
 const EXPLAINED: usize = 3;
 const NAMED: usize = 8;
+/// The most lines of an element that is quoted whole.
+const QUOTED_LINES: usize = 4;
 /// The most characters of a clause that has its values under it, of any other, and of a path or a note.
 const ALIGNED_WIDTH: usize = 100;
 const CLAUSE_WIDTH: usize = 200;
@@ -27,7 +29,8 @@ const SENTENCE_WIDTH: usize = 400;
 pub fn draw(out: &mut Text, sources: &Sources, explanation: &Explanation, names: &Names) {
     let Explanation { witness_count, witnesses, is_whole, other_clauses, .. } = explanation;
     if *witness_count > 0 && !is_whole {
-        out.plain(format_args!("  {}:", heading(explanation))).end_line();
+        let bound = if explanation.is_partial { "At least " } else { "" };
+        out.plain(format_args!("  {bound}{}:", heading(explanation))).end_line();
     }
     // The elements of a secret all look alike, and a list of them would say nothing.
     let mut distinct: Vec<&Witness> = witnesses.iter().collect();
@@ -63,7 +66,7 @@ fn heading(&Explanation { witness_count, examined, .. }: &Explanation) -> String
     }
 }
 
-/// A clause with no values is not written again for the next element.
+/// What was said of the element before is not said again, unless values go under it.
 fn clauses(out: &mut Text, clauses: &[Clause], previous: Option<&Clause>) {
     let mut last = previous;
     for (number, clause) in clauses.iter().enumerate() {
@@ -73,11 +76,18 @@ fn clauses(out: &mut Text, clauses: &[Clause], previous: Option<&Clause>) {
             Joint::Or => "or ",
             Joint::Given => "which applies because ",
         };
-        let has_only_notes = clause.operands.is_empty() && !clause.notes.is_empty();
-        if !has_only_notes || last.is_none_or(|last| last.span != clause.span) {
+        let (indent, same) = (4 + lead.len(), last.filter(|last| last.span == clause.span));
+        let (row, mut listed) = align(clause, indent);
+        listed.retain(|operand| same.is_none_or(|same| !same.operands.contains(operand)));
+        if same.is_none() || !row.is_empty() || listed.is_empty() && clause.notes.is_empty() {
             out.plain("    ").add(Tone::Faint, lead).plain(shortened(&clause.text, CLAUSE_WIDTH));
             out.plain("   ").add(Tone::Faint, outcome(clause)).end_line();
-            operands(out, clause, 4 + lead.len());
+        }
+        if !row.is_empty() {
+            out.plain(format_args!("{:indent$}", "")).add(Tone::Info, row).end_line();
+        }
+        for Operand { text, value, .. } in listed {
+            out.plain(format_args!("      {text} is ")).add(Tone::Info, value).end_line();
         }
         for note in &clause.notes {
             out.plain("      ").plain(shortened(note, SENTENCE_WIDTH)).end_line();
@@ -94,33 +104,23 @@ fn outcome(clause: &Clause) -> &'static str {
     }
 }
 
-/// Puts each value under its operand where there is room, and the others on lines of their own.
-fn operands(out: &mut Text, clause: &Clause, indent: usize) {
+/// A row with each value under its operand, and the operands for which there was no room.
+fn align(clause: &Clause, indent: usize) -> (String, Vec<&Operand>) {
     // Characters outside ASCII may be of any width.
     let can_align = clause.text.is_ascii() && indent + clause.text.len() <= ALIGNED_WIDTH;
     let (mut row, mut taken, mut listed) = (String::new(), 0, Vec::new());
     for operand @ Operand { text, value, column } in &clause.operands {
-        let next = clause
-            .operands
-            .iter()
-            .filter_map(|it| it.column)
-            .filter(|&next| Some(next) >= column.map(|at| at + text.len()))
-            .min();
-        let end = next.map_or(ALIGNED_WIDTH - indent, |next| next.saturating_sub(2));
-        match column.filter(|&column| can_align && column >= taken && column + value.len() <= end) {
-            Some(column) => {
-                row = format!("{row:column$}{value}");
-                taken = column + text.len().max(value.len() + 2);
-            }
+        let fits = |&column: &usize| {
+            let next =
+                clause.operands.iter().filter_map(|it| it.column).filter(|&next| next >= column + text.len()).min();
+            column >= taken && column + value.len() < next.unwrap_or(ALIGNED_WIDTH - indent)
+        };
+        match column.filter(|_| can_align).filter(fits) {
+            Some(column) => (row, taken) = (format!("{row:column$}{value}"), column + text.len()),
             None => listed.push(operand),
         }
     }
-    if !row.is_empty() {
-        out.plain(format_args!("{:indent$}", "")).add(Tone::Info, row).end_line();
-    }
-    for Operand { text, value, .. } in listed {
-        out.plain(format_args!("      {text} is ")).add(Tone::Info, value).end_line();
-    }
+    (row, listed)
 }
 
 /// Labels for the clauses of the first witnesses.
@@ -142,12 +142,21 @@ pub(super) fn clause_pointers(explanation: &Explanation, tone: Tone) -> Vec<Poin
 }
 
 /// Labels for the input of the first witnesses: the attribute at fault, or else the whole element.
-pub(super) fn input_pointers(explanation: &Explanation) -> impl Iterator<Item = Pointer<'_>> {
-    explanation.witnesses.iter().take(EXPLAINED).filter_map(|witness| {
+pub(super) fn input_pointers<'a>(explanation: &'a Explanation, sources: &Sources) -> Vec<Pointer<'a>> {
+    let pointer = |witness: &'a Witness| {
         let focus = witness.focus.as_ref().map(|focus| (focus.span, &focus.label));
         let (span, text) = focus.or(witness.span.map(|span| (span, &witness.path)))?;
-        Some(Pointer { span, text: &text[..text.floor_char_boundary(CLAUSE_WIDTH)], tone: Tone::Info })
-    })
+        let text = &text[..text.floor_char_boundary(CLAUSE_WIDTH)];
+        Some(Pointer { span: opening(sources, span), text, tone: Tone::Info })
+    };
+    explanation.witnesses.iter().take(EXPLAINED).filter_map(pointer).collect()
+}
+
+/// The span itself if it is short, and otherwise its first line.
+fn opening(sources: &Sources, span: Span) -> Span {
+    let text = sources.snippet(span);
+    let first = text.lines().next().filter(|_| text.lines().nth(QUOTED_LINES).is_some());
+    first.map_or(span, |first| Span { end: span.start + first.len() as u32, ..span })
 }
 
 fn shortened(text: &str, width: usize) -> String {

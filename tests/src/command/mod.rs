@@ -2,6 +2,7 @@
 
 mod evaluation;
 mod examples;
+mod explanations;
 mod formats;
 mod lint;
 mod secrets;
