@@ -41,7 +41,7 @@ use self::subject::{Role, Subject};
 use self::trace::Folder;
 use crate::Program;
 use crate::config::{self, Expression, Item, Module, Version};
-use crate::report::{Condition, Status, Verdict};
+use crate::report::{Condition, Verdict};
 
 /// What linting a module tree found.
 #[derive(Clone, Debug)]
@@ -89,10 +89,10 @@ pub fn expression(program: &Program, module: &Module, expression: &Expression, s
     })
 }
 
-/// Gives each condition that failed or raised the findings that may explain it. Others cost nothing.
+/// Gives each of these conditions the findings that may explain its outcome. With none, it costs nothing.
 pub(crate) fn add_hints<'a>(program: &Program, conditions: impl Iterator<Item = &'a mut Condition>) {
     let mut by_block: HashMap<Span, Vec<&mut Condition>> = HashMap::default();
-    for condition in conditions.filter(|it| matches!(it.status, Status::Fail | Status::Error)) {
+    for condition in conditions {
         by_block.entry(condition.span).or_default().push(condition);
     }
     if !by_block.is_empty() {

@@ -28,10 +28,9 @@ impl Run {
             stack::ensure(|| self.evaluate_all(nodes, &mut report));
             self.explain_failures(report.conditions.iter_mut().filter(|it| is_worth_explaining(it)));
         }
-        crate::lint::add_hints(
-            &self.setting.program,
-            report.conditions.iter_mut().filter(|it| is_worth_explaining(it)),
-        );
+        let is_hinted =
+            |it: &&mut Condition| matches!(it.status, Status::Fail | Status::Error) && is_worth_explaining(it);
+        crate::lint::add_hints(&self.setting.program, report.conditions.iter_mut().filter(is_hinted));
         report.sources = self.sources().clone();
         report
     }

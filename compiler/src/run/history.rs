@@ -6,7 +6,7 @@ use hclvm_vm::value::{Origins, Unknown, Value, Wait};
 
 use super::state::Health;
 use super::step::Step;
-use super::{Run, Supply, SupplyKind};
+use super::{Phase, Run, Supply, SupplyKind};
 use crate::config::{Expression, Item, Resource};
 use crate::expression::{Key, steps};
 use crate::syntax::ast::Expr;
@@ -44,6 +44,17 @@ impl History {
 }
 
 impl Run {
+    /// The addresses of the `id`s that a real plan would not know: those of the instances that it creates.
+    pub fn unborn_ids(&self) -> foldhash::HashSet<String> {
+        let history = self.inputs().history.as_ref().filter(|_| self.state.phase == Phase::Plan);
+        let instances = self.state.outcomes.iter().flat_map(|outcome| &outcome.findings.instances);
+        let is_new = |(address, instance): &&(String, Instance)| {
+            history.is_some_and(|history| !history.instances.contains_key(address))
+                && instance.mock.as_ref().is_none_or(|mock| mock.kind == SupplyKind::LateMock)
+        };
+        instances.filter(is_new).map(|(address, _)| format!("{address}.id")).collect()
+    }
+
     /// What exists after this run has been checked as an apply. A block that was not reached stays as it was.
     pub fn history(&self) -> History {
         let (program, outcomes) = (self.program(), &self.state.outcomes);
@@ -108,7 +119,7 @@ impl<'a> Step<'a> {
     /// Notes an instance for [`Run::history`].
     pub(super) fn remember(&mut self, address: &str, value: &Value, supply: Option<&Supply>) {
         if self.reader.inputs.history.is_some() {
-            let mock = supply.filter(|supply| supply.kind == SupplyKind::Mock).cloned();
+            let mock = supply.filter(|supply| supply.kind.is_mock()).cloned();
             self.findings.instances.push((address.to_owned(), Instance { value: value.clone(), mock }));
         }
     }

@@ -121,4 +121,12 @@ pub enum SupplyKind {
     Plan,
     /// A test's mock or override.
     Mock,
+    /// One that waits for the apply, so that a plan knows none of its values.
+    LateMock,
+}
+
+impl SupplyKind {
+    pub(super) fn is_mock(self) -> bool {
+        matches!(self, Self::Mock | Self::LateMock)
+    }
 }

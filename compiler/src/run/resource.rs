@@ -7,7 +7,7 @@ use hclvm_vm::value::{Marks, Origins, Unknown, Value, View, Wait};
 use super::expansion::{Expansion, waits_for_apply};
 use super::state::{Slot, Trust};
 use super::step::Step;
-use super::{Site, Supply, SupplyKind, history, supplied};
+use super::{Site, Supply, history, supplied};
 use crate::config::{Arguments, Dynamic, Mode, Nested, Resource};
 use crate::report::ConditionKind;
 
@@ -34,6 +34,7 @@ impl Provided<'_> {
 /// The evaluation of one instance's arguments.
 struct Configuration<'s> {
     site: &'s Site,
+    address: &'s str,
     /// Whether an ephemeral value is stored as any other is.
     keeps_ephemeral: bool,
     /// Whether the provider is a mock, which adds no nested block of its own.
@@ -103,9 +104,10 @@ impl Step<'_> {
 
     fn schemaless(&mut self, resource: &Resource, site: &Site, provided: Provided) -> Option<Slot> {
         let Provided { address, supply, .. } = provided;
-        let is_mocked = supply.is_some_and(|supply| supply.kind == SupplyKind::Mock);
+        let is_mocked = supply.is_some_and(|supply| supply.kind.is_mock());
         let is_ephemeral = resource.mode == Mode::Ephemeral;
-        let mut configuration = Configuration { site, keeps_ephemeral: is_ephemeral, is_mocked, iterators: Vec::new() };
+        let mut configuration =
+            Configuration { site, address, keeps_ephemeral: is_ephemeral, is_mocked, iterators: Vec::new() };
         let mut attributes = self.attributes(&resource.arguments, address, &mut configuration)?;
         for (name, value) in &mut attributes {
             provided.ignore_change(resource, name.as_str().unwrap_or_default(), value);
@@ -135,6 +137,11 @@ impl Step<'_> {
         for blocks in arguments.blocks.chunk_by(|left, right| left.kind.text == right.kind.text) {
             let kind = blocks[0].kind.text.as_str();
             match self.blocks(blocks, &format!("{address}.{kind}"), within) {
+                // Every provider has this one as a single block.
+                Some(value) if kind == "timeouts" && address == within.address && value.as_sequence().is_some() => {
+                    attributes
+                        .push((kind.into(), value.as_sequence().and_then(<[_]>::first).cloned().unwrap_or_default()));
+                }
                 // A provider may fill in blocks of a kind that is left out.
                 Some(value) if value.elements().is_some_and(<[_]>::is_empty) && !within.is_mocked => {}
                 Some(_) if blocks[0].is_labelled => {}

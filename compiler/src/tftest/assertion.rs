@@ -15,6 +15,7 @@ use crate::Run;
 use crate::config::Expression;
 use crate::report::{Condition, Status};
 use crate::run::{Site, shown_message};
+use crate::syntax::ast::Expr;
 
 type Outcome<T> = Result<T, Vec<Diagnostic>>;
 
@@ -30,11 +31,8 @@ pub(super) struct Asserter<'a> {
 impl Asserter<'_> {
     pub fn judge(&mut self, assertion: &Assertion, outcome: &mut RunOutcome) {
         let bindings = self.bindings(&assertion.mentions);
-        let span = assertion.rule.condition.span();
-        if self.reads_secret(&assertion.mentions, bindings.as_deref().unwrap_or_default()) {
-            self.conceal(span);
-        }
         if let Err(errors) = bindings.and_then(|bindings| self.decide(assertion, &bindings, outcome)) {
+            self.conceal_secrets(assertion);
             outcome.raise(errors);
         }
     }
@@ -42,9 +40,6 @@ impl Asserter<'_> {
     fn decide(&mut self, assertion: &Assertion, bindings: &[(ArcStr, Value)], outcome: &mut RunOutcome) -> Outcome<()> {
         let (rule, span) = (&assertion.rule, assertion.rule.condition.span());
         let result = self.evaluate(&rule.condition, bindings)?;
-        if !result.marks().is_empty() {
-            self.conceal(span);
-        }
         // As with any rule, the message must be usable even when it is not needed.
         let message = self.evaluate(&rule.message, bindings)?;
         let message = as_type(&message, &Type::String, "Invalid error message", rule.message.span())?;
@@ -53,6 +48,7 @@ impl Asserter<'_> {
             is_unknown_offline(&result).then_some(()).ok_or_else(|| vec![never_known(&origins).at(span)])?;
             outcome.wait_for(origins.as_slice().iter().map(|origin| origin.address.to_string()));
         } else if as_type(&result, &Type::Bool, "Invalid condition run", span)?.unmarked().as_bool() == Some(false) {
+            self.conceal_secrets(assertion);
             let mut failure = Condition::new(rule.kind, format!("run.{}", outcome.name), Status::Fail, span);
             (failure.advisory, failure.message) = (false, Some(shown_message(Some(&message))));
             failure.explanation = self.run.explain(&Site::root(), &rule.condition, bindings, true);
@@ -97,18 +93,31 @@ impl Asserter<'_> {
         })
     }
 
-    fn reads_secret(&self, mentions: &[Mention], bindings: &[(ArcStr, Value)]) -> bool {
-        let root = self.run.program().root();
-        let is_secret = |it: &Mention| it.root == "var" && root.variable(&it.name).is_some_and(|it| it.is_secret());
-        let is_secret_output =
-            |(name, value): &(ArcStr, Value)| name.starts_with("output.") && !value.marks().is_empty();
-        mentions.iter().any(is_secret) || bindings.iter().any(is_secret_output)
+    /// Conceals a condition that has a literal beside a secret, since the one may spell out the other.
+    fn conceal_secrets(&mut self, assertion: &Assertion) {
+        let condition = &assertion.rule.condition;
+        let bindings = assertion.mentions.chunks(1).flat_map(|one| self.bindings(one).unwrap_or_default());
+        let bindings: Vec<_> = bindings.collect();
+        let (mut pending, mut has_literal, mut has_secret) = (vec![condition.id], false, false);
+        while let Some(id) = pending.pop() {
+            let part = condition.part(id);
+            has_literal |= matches!(part.node(), Expr::String(_) | Expr::Number(_));
+            let is_reference = matches!(part.node(), Expr::Attr(..) | Expr::Index(..));
+            match is_reference.then(|| self.evaluate(&part, &bindings).ok()).flatten() {
+                Some(value) => has_secret |= is_secret(&value),
+                None => part.node().for_each_child(|child| pending.push(child)),
+            }
+        }
+        if has_literal && has_secret {
+            self.run.sources_mut().conceal(condition.span());
+            self.concealed.push(condition.span());
+        }
     }
+}
 
-    fn conceal(&mut self, span: Span) {
-        self.run.sources_mut().conceal(span);
-        self.concealed.push(span);
-    }
+fn is_secret(value: &Value) -> bool {
+    let attributes = value.as_unknown().and_then(|open| open.attributes.as_ref());
+    !attributes.unwrap_or(value).deep_marks().is_empty()
 }
 
 fn as_type(value: &Value, ty: &Type, title: &'static str, span: Span) -> Outcome<Value> {

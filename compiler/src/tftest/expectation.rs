@@ -1,5 +1,7 @@
 //! Holds the outcomes of a module's rules against a run's `expect_failures`.
 
+use std::cell::LazyCell;
+
 use hclvm_vm::diagnostic::Diagnostic;
 
 use super::RunOutcome;
@@ -7,6 +9,7 @@ use super::file::RunBlock;
 use super::reference::Address;
 use crate::report::{Condition, ConditionKind, Status};
 use crate::run::Phase;
+use crate::{Program, Run, lint};
 
 /// The errors for entries that name nothing which could have a rule.
 pub(super) fn unfit(run: &RunBlock) -> impl Iterator<Item = Diagnostic> {
@@ -19,6 +22,14 @@ pub(super) fn unfit(run: &RunBlock) -> impl Iterator<Item = Diagnostic> {
         let detail = "Only a variable, output, resource or check of the module under test can be expected to fail.";
         Diagnostic::error("Invalid `expect_failures` reference", detail).at(address.span)
     })
+}
+
+/// Marks the rules that wait only for the ids of new resources. Terraform leaves those for the apply.
+pub(super) fn defer(conditions: &mut [Condition], walked: &Run) {
+    let ids = LazyCell::new(|| walked.unborn_ids());
+    for condition in conditions.iter_mut().filter(|it| !it.waiting_for.is_empty() && it.kind != ConditionKind::Assert) {
+        condition.waits_for_apply |= condition.waiting_for.iter().all(|address| ids.contains(address));
+    }
 }
 
 /// Judges the plan that comes before an apply. Any failure there ends the run, even one that is expected.
@@ -36,9 +47,9 @@ pub(super) fn judge_plan(run: &RunBlock, conditions: Vec<Condition>, outcome: &m
 }
 
 /// Judges the run's own command.
-pub(super) fn judge(run: &RunBlock, conditions: Vec<Condition>, outcome: &mut RunOutcome) {
+pub(super) fn judge(program: &Program, run: &RunBlock, conditions: Vec<Condition>, outcome: &mut RunOutcome) {
     for address in run.expected.iter().filter(|_| outcome.errors.is_empty()) {
-        outcome.unmet.extend(missing(address, &conditions));
+        outcome.unmet.extend(missing(program, address, &conditions));
     }
     if !outcome.unmet.is_empty() {
         outcome.worsen(if run.command == Phase::Plan { Status::Error } else { Status::Fail });
@@ -70,7 +81,7 @@ pub(super) fn judge(run: &RunBlock, conditions: Vec<Condition>, outcome: &mut Ru
 }
 
 /// The error for an expected failure that certainly did not happen.
-fn missing(address: &Address, conditions: &[Condition]) -> Option<Diagnostic> {
+fn missing(program: &Program, address: &Address, conditions: &[Condition]) -> Option<Diagnostic> {
     // A block whose instances are not known has one entry, with no key.
     let block = address.block();
     let own: Vec<_> = conditions.iter().filter(|it| address.covers(&it.address) || it.address == block).collect();
@@ -91,5 +102,9 @@ fn missing(address: &Address, conditions: &[Condition]) -> Option<Diagnostic> {
     };
     let error = Diagnostic::error("Missing expected failure", format!("{} did not fail: {cause}.", address.text));
     let held = own.iter().filter(|it| it.status == Status::Pass && it.address == own[0].address);
-    Some(held.fold(error.at(address.span), |error, condition| error.label(condition.span, "this is true")))
+    let mut held: Vec<Condition> = held.map(|&condition| condition.clone()).collect();
+    // A lint often knows why a rule cannot fail.
+    lint::add_hints(program, held.iter_mut());
+    let hint = held.iter().flat_map(|it| &it.hints).next().map(|found| format!("{}. {}", found.summary, found.detail));
+    Some(held.iter().fold(error.at(address.span).hint(hint), |error, it| error.label(it.span, "this is true")))
 }

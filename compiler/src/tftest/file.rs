@@ -140,7 +140,7 @@ impl RunBlock {
             command: take_phase(&mut body, "command", errors).unwrap_or(Phase::Apply),
             variables,
             assertions: rules.into_iter().map(|rule| Assertion::new(rule, errors)).collect(),
-            expected: Address::list(body.take("expect_failures"), errors),
+            expected: Address::list(body.take("expect_failures"), errors).into_iter().map(Address::object).collect(),
             source,
             program: Some(0),
             state_key: state_key.unwrap_or_default(),

@@ -50,6 +50,7 @@ pub(super) struct Address {
     pub text: String,
     /// Its names, without the keys.
     pub names: Vec<ArcStr>,
+    first_key: Option<String>,
     pub span: Span,
 }
 
@@ -76,14 +77,18 @@ impl Address {
     fn read(expression: &Expression) -> Option<Self> {
         let (root, steps) = steps(&expression.ast, expression.id);
         let Expr::Name(root) = &expression.ast[root] else { return None };
-        let mut address = Self { text: root.to_string(), names: vec![root.clone()], span: expression.span() };
+        let mut address =
+            Self { text: root.to_string(), names: vec![root.clone()], first_key: None, span: expression.span() };
         for step in steps {
             match step.key {
                 Key::Attr(name) => {
                     address.text.extend([".", &name]);
                     address.names.push(name);
                 }
-                Key::Index(key) => address.text += &key_text(&key),
+                Key::Index(key) => {
+                    address.text += &key_text(&key);
+                    address.first_key.get_or_insert_with(|| key_text(&key));
+                }
                 Key::Computed => return None,
             }
         }
@@ -106,6 +111,24 @@ impl Address {
             }
             _ => None,
         }
+    }
+
+    /// The variable, output, check or resource instance that it starts with: `var.a` for `var.a.b[0]`.
+    pub fn object(mut self) -> Self {
+        if self.names[0] == "resource" && self.names.len() > 2 {
+            self.text.drain(.."resource.".len());
+            self.names.remove(0);
+        }
+        self.names.truncate(if matches!(self.names[0].as_str(), "data" | "ephemeral") { 3 } else { 2 });
+        let block = self.block();
+        if self.text.starts_with(&block) {
+            let key = self
+                .first_key
+                .as_deref()
+                .filter(|key| self.kind().is_some() && self.text[block.len()..].starts_with(key));
+            self.text = block + key.unwrap_or_default();
+        }
+        self
     }
 
     /// The address of its block, with no keys.

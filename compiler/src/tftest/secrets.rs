@@ -5,9 +5,10 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use hclvm_vm::source::{FileId, Sources, Span};
 
-use super::file::{FileVariable, Setting, TestFile};
+use super::file::{FileVariable, RunBlock, Setting, TestFile};
 use super::reference::named;
 use crate::Program;
+use crate::config::{Module, Variable};
 
 /// The names of the variables that are secret in a module under test or in a test file.
 pub(super) fn declared<'a>(programs: &'a [Arc<Program>], files: &'a [TestFile]) -> HashSet<&'a str> {
@@ -36,6 +37,14 @@ pub(super) fn conceal<'a>(file: &'a TestFile, secrets: &mut HashSet<&'a str>, so
             pending
                 .extend(named(&setting.mentions, "var").map(|name| name.as_str()).filter(|name| secrets.insert(name)));
         }
+    }
+}
+
+/// Conceals what is set for a name that the module lacks, if it has secrets: the name may be one of theirs, misspelt.
+pub(super) fn conceal_undeclared(run: &RunBlock, module: &Module, sources: &mut Sources) {
+    if module.variables.iter().any(Variable::is_secret) {
+        let undeclared = run.variables.iter().filter(|setting| module.variable(&setting.name.text).is_none());
+        undeclared.for_each(|setting| sources.conceal(setting.value.span()));
     }
 }
 

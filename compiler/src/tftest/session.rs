@@ -120,7 +120,7 @@ impl<'a> Session<'a> {
         }
         stop_after_error(outcome)?;
         let (mut walked, conditions, outputs) = self.walk(run, program, given, run.command, outcome)?;
-        expectation::judge(run, conditions, outcome);
+        expectation::judge(program, run, conditions, outcome);
         stop_after_error(outcome)?;
         if run.command == Phase::Apply {
             self.states.insert(&run.state_key, Arc::new(walked.history()));
@@ -148,7 +148,8 @@ impl<'a> Session<'a> {
         let host = self.host.for_run(if phase == Phase::Apply { host::Phase::Apply } else { host::Phase::Plan });
         let mut walked = Run::new(program.clone(), inputs, Arc::new(host));
         let is_surprise = |it: &Condition| !run.expected.iter().any(|address| address.covers(&it.address));
-        let report = walked.check_nodes(&target::nodes(program, &run.options.targets), is_surprise);
+        let mut report = walked.check_nodes(&target::nodes(program, &run.options.targets), is_surprise);
+        expectation::defer(&mut report.conditions, &walked);
         let (errors, others): (Vec<_>, Vec<_>) = report.diagnostics.into_iter().partition(Diagnostic::is_error);
         outcome.raise(errors);
         self.found.diagnostics.extend(others);

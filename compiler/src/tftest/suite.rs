@@ -205,6 +205,9 @@ impl Suite {
         let declared = secrets::declared(&self.programs, &self.files);
         broken.iter().for_each(|&file| secrets::conceal_broken(file, &declared, &mut self.sources));
         for file in &self.files {
+            for (run, program) in file.runs.iter().filter_map(|run| Some((run, run.program?))) {
+                secrets::conceal_undeclared(run, self.programs[program].root(), &mut self.sources);
+            }
             let mut names = declared.clone();
             secrets::conceal(file, &mut names, &mut self.sources);
             let given = names.iter().flat_map(|name| self.outside.iter().filter_map(|outside| outside.span(name)));

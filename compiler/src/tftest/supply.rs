@@ -50,16 +50,29 @@ impl<'a> Supplier<'a> {
             if let Some((mock, resource)) = mock.zip(resource) {
                 let defaults = mock.defaults.iter().find(|(ty, _)| ty == resource.type_address());
                 add(&address, defaults.map(|(_, values)| values), mock.during)?;
-                for Override { target, values } in mock.overrides.iter().rev().filter(|it| it.target.block() == address)
+                for Override { target, values } in
+                    mock.overrides.iter().rev().filter(|it| it.target.block() == address && self.has_keys(node, it))
                 {
                     add(&target.text, Some(values), mock.during)?;
                 }
             }
-            for (_, Override { target, values }) in own.iter().filter(|(block, _)| *block == address) {
+            for (_, Override { target, values }) in
+                own.iter().filter(|(block, it)| *block == address && self.has_keys(node, it))
+            {
                 add(&target.text, Some(values), None)?;
             }
         }
         Ok(supplied)
+    }
+
+    /// Whether an override has a key for each repeated call on the way to its target. Terraform ignores it if not.
+    fn has_keys(&self, node: &Node, Override { target, .. }: &Override) -> bool {
+        let graph = self.program.graph();
+        let callers = std::iter::successors(graph.path(node.path).caller, |&(caller, _)| graph.path(caller).caller);
+        let mut calls = callers.map(|(caller, call)| &self.program.module(graph.path(caller).module).calls[call]);
+        calls.all(|call| {
+            call.repetition.expression().is_none() || target.text.contains(&format!("module.{}[", call.name.text))
+        })
     }
 
     fn check_providers(&self) -> Outcome<()> {
@@ -105,13 +118,14 @@ impl<'a> Supplier<'a> {
             attributes = computed(builtin, address, &object).map_err(|error| vec![Diagnostic { span, ..error }])?;
         }
         let is_managed = resource.is_some_and(|resource| resource.mode == Mode::Managed);
-        if is_managed && self.phase == Phase::Plan && during != Some(Phase::Plan) {
+        let is_late = is_managed && self.phase == Phase::Plan && during != Some(Phase::Plan);
+        if is_late {
             for (name, value) in &mut attributes {
                 *value = unknown(Type::Dynamic, address, name, Wait::UntilApply);
             }
         }
         let value = Value::object(attributes.iter().map(|(name, value)| (name.as_str(), value.clone())));
-        Ok(Supply { value, span, kind: SupplyKind::Mock })
+        Ok(Supply { value, span, kind: if is_late { SupplyKind::LateMock } else { SupplyKind::Mock } })
     }
 }
 

@@ -12,7 +12,7 @@ use hclvm_vm::value::{Origins, Value, Wait};
 use super::file::{FileVariable, Setting, TestFile};
 use super::reference::named;
 use crate::config::{Expression, Variable};
-use crate::expression::{Key, Reference, Resolved, Scope, compile, literal};
+use crate::expression::{Key, Reference, Resolved, Scope, Step, compile, literal};
 use crate::inputs::{Unconverted, convert};
 use crate::run::Assignment;
 
@@ -125,9 +125,7 @@ impl<'a> Variables<'a> {
         let value =
             self.evaluator.evaluate(&setting.value, |reference| match (reference.root.as_str(), reference.steps) {
                 ("var", [first, ..]) if let Key::Attr(name) = &first.key => self.variable(name),
-                ("run", [first, rest @ ..]) if let Key::Attr(name) = &first.key => {
-                    self.known_outputs(name, rest.first().map(|step| &step.key))
-                }
+                ("run", [first, rest @ ..]) if let Key::Attr(name) = &first.key => self.known_outputs(name, rest),
                 _ => Err(Diagnostic::error(
                     "Invalid reference",
                     "A test's variables can read only var.NAME and run.NAME.",
@@ -146,12 +144,9 @@ impl<'a> Variables<'a> {
     }
 
     /// The outputs of an earlier run, unless the one that is read is unknown to Terraform too.
-    fn known_outputs(&self, run: &str, step: Option<&Key>) -> Result<Value, Diagnostic> {
+    fn known_outputs(&self, run: &str, steps: &[Step]) -> Result<Value, Diagnostic> {
         let outputs = self.outputs_of(run)?;
-        let read = match step {
-            Some(Key::Attr(name)) => outputs.as_record().and_then(|record| record.get(name)),
-            _ => Some(&outputs),
-        };
+        let read = steps.iter().try_fold(&outputs, part);
         if read.is_some_and(|read| !read.is_wholly_known() && !is_unknown_offline(read)) {
             let detail = format!("This is not known after run.{run}, which only plans or stops at a failure.");
             return Err(Diagnostic::error("Reference to unknown value", detail));
@@ -179,6 +174,16 @@ impl<'a> Variables<'a> {
         let mut errors = Vec::new();
         let value = convert(variable, value, span, sources, &mut errors).ok_or(errors)?;
         Ok(Assignment { value, span, converted: false })
+    }
+}
+
+/// What a step selects, as far as constant keys into known values go. A step that will raise selects nothing.
+fn part<'v>(whole: &'v Value, step: &Step) -> Option<&'v Value> {
+    match (&step.key, whole.unmarked().as_record(), whole.unmarked().as_sequence()) {
+        (Key::Attr(name), Some(record), _) => record.get(name),
+        (Key::Index(key), Some(record), _) => record.get(key.as_str()?),
+        (Key::Index(key), _, Some(elements)) => elements.get(usize::try_from(key.as_number()?.to_i64()?).ok()?),
+        _ => Some(whole),
     }
 }
 

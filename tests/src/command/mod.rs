@@ -8,6 +8,7 @@ mod lint;
 mod secrets;
 mod supplied;
 mod surroundings;
+mod testing;
 mod variables;
 
 use std::fs;

@@ -56,6 +56,11 @@ fn calculate(op: BinaryOp, left: &Number, right: &Number) -> Result<Number, Numb
 #[cold]
 fn differ_only_in_type(left: &Value, right: &Value) -> bool {
     let (left, right) = (left.unmarked_deep(), right.unmarked_deep());
+    // A kind of block that may occur only once is null when it is left out.
+    let is_no_block = |value: &Value| matches!(value.view(), crate::value::View::Tuple([]));
+    if (is_no_block(&left) && right.is_null()) || (is_no_block(&right) && left.is_null()) {
+        return true;
+    }
     let becomes = |from: &Value, to: &Value| convert(from, &to.ty()).is_ok_and(|from| from.equals(to) != Some(false));
     // Conversion to an object drops attributes, and a null or an unknown has no contents to agree.
     let is_comparable = left.as_record().map(|record| record.shape()) == right.as_record().map(|record| record.shape());
