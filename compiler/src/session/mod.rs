@@ -26,6 +26,8 @@ mod entry;
 mod evaluate;
 mod overlay;
 mod project;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -51,6 +53,7 @@ pub use self::project::Project;
 use crate::host::{self, System};
 use crate::report::Report;
 use crate::run::{Inputs, Phase, Site};
+use crate::syntax::{Token, tokens};
 use crate::{Program, Run};
 
 /// A module tree and its inputs, with the user's changes on top. Errors point into [`Session::sources`].
@@ -132,7 +135,15 @@ impl Session {
     }
 
     /// Moves into the module instance at `address`, taken from the root or else from the present scope.
+    /// The address `..` is the caller.
     pub fn enter(&mut self, address: &str) -> Result<(), Diagnostic> {
+        if address == ".." {
+            // A key is one token, whatever it holds.
+            let names = tokens(&self.scope).filter(|(token, _)| *token == Token::Name).map(|(_, name)| name.start);
+            let last_call = names.step_by(2).last().unwrap_or_default();
+            let caller = self.scope[..last_call.saturating_sub(1)].to_owned();
+            return self.enter(&caller);
+        }
         let run = &mut self.current.run;
         let site =
             run.scope(address).or_else(|error| run.scope(&format!("{}.{address}", self.scope)).map_err(|_| error))?;

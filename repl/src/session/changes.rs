@@ -15,7 +15,7 @@ const LISTED: usize = 8;
 const EXPLAINED: usize = 2;
 
 /// What tells a problem from others. Its place does not, since every edit moves that.
-pub fn identity(problem: &Diagnostic) -> (String, String) {
+fn identity(problem: &Diagnostic) -> (String, String) {
     (problem.summary.to_string(), problem.detail.clone())
 }
 
@@ -36,9 +36,12 @@ impl Repl<'_, '_> {
             return;
         }
         let (changes, mut text) = (changes(before, &after), self.process.stdout.text());
-        // After a broken file is mended, every condition is new, and only the failures are news.
-        let is_news =
-            |it: &&Change| it.before.is_some() || !before.conditions.is_empty() || is_bad(it.condition.status);
+        // One failure skips all that depends on it, and mending a file makes every condition new. The counts say that.
+        let is_news = |change: &&Change| match (change.before, change.condition.status) {
+            (_, Status::Fail | Status::Error) | (Some(Status::Fail | Status::Error), _) => true,
+            (_, Status::Skipped) | (Some(Status::Skipped), _) => false,
+            (earlier, _) => earlier.is_some() || !before.diagnostics.iter().any(Diagnostic::is_error),
+        };
         let changes: Vec<_> = changes.iter().filter(is_news).collect();
         for (number, change) in changes.iter().take(LISTED).enumerate() {
             self.draw_change(&mut text, change, &after);
@@ -49,7 +52,7 @@ impl Repl<'_, '_> {
         if let more @ 1.. = changes.len().saturating_sub(LISTED) {
             text.plain(format_args!("… and {}.", counted(more, "more change"))).end_line();
         }
-        if !after.conditions.is_empty() || !before.conditions.is_empty() {
+        if !after.conditions.is_empty() || !before.conditions.is_empty() || self.session.program().has_errors() {
             self.process.stdout.show(&summary(text, &after));
         }
     }
@@ -69,6 +72,12 @@ impl Repl<'_, '_> {
         }
     }
 
+    /// Shows problems that the next list of changes need not repeat.
+    pub(super) fn complain_once(&mut self, problems: &[Diagnostic]) {
+        self.complain(problems);
+        self.known_problems.extend(problems.iter().map(identity));
+    }
+
     /// Shows the problems of the files, or of a whole check, that were not there last time.
     pub(super) fn show_new_problems(&mut self, report: Option<&Report>) {
         let is_shown = |it: &&Diagnostic| it.severity != Severity::Note && it.summary != "No configuration files";
@@ -79,10 +88,6 @@ impl Repl<'_, '_> {
         let known = std::mem::replace(&mut self.known_problems, problems.iter().map(identity).collect());
         self.complain(&problems.into_iter().filter(|it| !known.contains(&identity(it))).collect::<Vec<_>>());
     }
-}
-
-fn is_bad(status: Status) -> bool {
-    matches!(status, Status::Fail | Status::Error)
 }
 
 /// Adds the line that counts a report's conditions.

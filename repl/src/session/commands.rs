@@ -37,7 +37,7 @@ pub static COMMANDS: [Command; 16] = [
     command("vars", "[TEXT]", variables::list, "List variables and bindings, or those whose names contain TEXT"),
     command("doc", "[FUNCTION]", help::document, "Describe a function or a var.NAME, or list the functions"),
     command("load", "FILE", load::file, "Add a .tfvars file, paste a .tf file, or run any other file's entries"),
-    command("scope", "[MODULE]", scope, "Work inside a module instance, or go back to the root"),
+    command("scope", "[MODULE]", scope, "Work inside a module instance; .. is the caller, and nothing the root"),
     command("deps", "ADDRESS", dependencies, "Show what a variable, local, resource or output depends on"),
     command("disasm", "EXPR", disassemble, "Show the bytecode"),
     command("time", "EXPR", time, "Evaluate, and say how long it took"),

@@ -15,8 +15,9 @@ impl Repl<'_, '_> {
     /// Runs each entry of a text, until one quits or is interrupted.
     pub(super) fn enter_all(&mut self, text: &str) {
         for entry in split::entries(text) {
-            if !self.has_quit && !self.interrupted.load(Ordering::Relaxed) {
-                self.enter(entry);
+            self.enter(entry);
+            if self.has_quit || self.interrupted.load(Ordering::Relaxed) {
+                break;
             }
         }
     }
@@ -73,8 +74,7 @@ impl Repl<'_, '_> {
     fn set_variable(&mut self, name: &str, text: &str) -> Outcome {
         self.change(|repl| {
             let warnings = repl.session.set_variable(name, text)?;
-            repl.complain(&warnings);
-            repl.known_problems.extend(warnings.iter().map(super::changes::identity));
+            repl.complain_once(&warnings);
             repl.show_changed(&format!("var.{name}"));
             Ok(())
         })
@@ -84,11 +84,14 @@ impl Repl<'_, '_> {
         self.change(|repl| repl.session.set_local(name, text).map(|_| repl.show_changed(&format!("local.{name}"))))
     }
 
-    /// Shows a value that was just set. What is wrong with it comes with the changes.
+    /// Shows a value that was just set. The rules that it breaks come with the changes.
     fn show_changed(&mut self, address: &str) {
-        if let Ok(answer) = self.session.evaluate(address) {
-            self.keep(&answer.value);
-            self.show_answer(&answer);
+        match self.session.evaluate(address) {
+            Ok(answer) => {
+                self.keep(&answer.value);
+                self.show_answer(&answer);
+            }
+            Err(errors) => self.complain_once(&errors),
         }
         self.session.take_troubles();
     }

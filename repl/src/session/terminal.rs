@@ -76,6 +76,9 @@ fn greet(repl: &mut Repl) {
     }
     let report = repl.session.check();
     repl.process.stderr.show(&changes::summary(repl.process.stderr.text(), &report));
+    if report.verdict(false) != Verdict::Valid && !report.conditions.is_empty() {
+        repl.remark(":check says why.");
+    }
 }
 
 fn answer(repl: &mut Repl, text: &str, saved: &mut Saved) {

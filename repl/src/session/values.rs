@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 
 use hclvm_compiler::session::Answer;
 use hclvm_vm::types::Console;
-use hclvm_vm::value::{Origins, Value};
+use hclvm_vm::value::{Brief, Origins, Value};
 
 use super::Repl;
 use crate::report::{counted, human};
@@ -55,7 +55,9 @@ impl Repl<'_, '_> {
     }
 
     fn remark_on_unknowns(&mut self, value: &Value) {
-        if self.process.interactive && !value.is_wholly_known() && value.deep_marks().is_empty() {
+        if let Some(known) = value.as_unknown().and_then(|open| open.attributes.as_ref()) {
+            self.remark(format_args!("Known so far: {}", Brief(known)));
+        } else if self.process.interactive && !value.is_wholly_known() && value.deep_marks().is_empty() {
             let origins = Origins::within([value]);
             let addresses: Vec<_> = origins.as_slice().iter().map(|origin| origin.address.as_str()).collect();
             if !addresses.is_empty() {

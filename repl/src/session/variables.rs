@@ -8,7 +8,7 @@ use super::{Outcome, Repl};
 use crate::output::Tone;
 
 /// Longer names do not widen the column.
-const NAME_WIDTH: usize = 40;
+const NAME_WIDTH: usize = 52;
 
 /// Lists the names that contain `filter`.
 pub fn list(repl: &mut Repl, filter: &str) -> Outcome {

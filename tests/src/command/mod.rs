@@ -6,6 +6,7 @@ mod explanations;
 mod formats;
 mod lint;
 mod secrets;
+mod session;
 mod supplied;
 mod surroundings;
 mod testing;
