@@ -68,6 +68,10 @@ impl Repl<'_, '_> {
         check_name(name).map_err(|error| vec![error])?;
         let answer = self.evaluate(text)?;
         self.show_answer(&answer);
+        // A line pasted from a var file looks just like this.
+        if self.session.site().is_ok_and(|site| self.session.run().module(&site).variable(name).is_some()) {
+            self.remark(format_args!("This only binds a name. To set the variable, write var.{name} = …"));
+        }
         self.session.bind(name, answer.value).map_err(|error| vec![error])
     }
 

@@ -18,14 +18,17 @@ pub struct Listing<'a> {
 impl Display for Listing<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         let mut loop_ends: Vec<Pc> = Vec::new();
+        // Constants, keys and names are shared between ops, so one secret among them hides them all.
+        let is_secret = self.chunk.sites.iter().any(|site| self.sources.is_concealed(site.span));
         for (pc, &op) in (0..).zip(&self.chunk.code) {
             loop_ends.retain(|&end| end > pc);
             let indent = 2 * loop_ends.len().min(20);
             let (name, argument) = self.describe(op, pc);
+            let argument = if is_secret { "" } else { &argument };
             writeln!(f, "{}", format!("{pc:4}  {:indent$}{name:11}{argument}", "").trim_end())?;
             match op {
                 Op::Loop(index) => loop_ends.push(self.chunk.loops[index as usize].end),
-                Op::Decide(index) => self.write_tests(index, indent, f)?,
+                Op::Decide(index) if !is_secret => self.write_tests(index, indent, f)?,
                 _ => {}
             }
         }
