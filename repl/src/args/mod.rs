@@ -61,6 +61,7 @@ Examples:
 /// Checks Terraform conditions offline, in milliseconds, and says why they fail
 #[derive(Debug, Parser)]
 #[command(name = "hclvm", bin_name = "hclvm", version, after_help = EXAMPLES)]
+#[command(override_usage = "hclvm [OPTIONS] [COMMAND]")]
 pub struct Cli {
     /// Work in DIR; relative paths start there
     #[arg(short = 'C', long, global = true, value_name = "DIR", display_order = 100)]
