@@ -141,7 +141,7 @@ impl<'o> Inquiry<'o> {
             return None;
         }
         // Locals that each read the next one twice must not take exponential time.
-        let key = (!source.is_in_loop()).then(|| (Rc::as_ptr(&source.frame), source.id, wanted));
+        let key = (!source.is_in_loop()).then_some((Rc::as_ptr(&source.frame), source.id, wanted));
         if let Some(known) = key.and_then(|key| self.seen.get(&key)) {
             return Some(known.clone());
         }
@@ -173,7 +173,12 @@ impl<'o> Inquiry<'o> {
     /// The elements of a sequence of bools that are not `wanted`.
     fn wrong_elements(&mut self, whole: &Term, sequence: &Term, wanted: bool) -> Option<Blame> {
         let (value, mut blame) = (self.oracle.value(sequence)?, Blame::default());
+        let mut plain = self.plain_loop(sequence);
         for index in self.positions(&value, |element| truth(element) == Some(!wanted)) {
+            if plain.as_mut().is_some_and(|plain| self.tally(plain, index)) {
+                blame.has_elements = true;
+                continue;
+            }
             let part = Part::element(sequence, &value, index);
             for trail in self.oracle.follow(part.clone(), |part| part.path.is_empty()) {
                 let found = match trail.end.path.is_empty() {

@@ -37,12 +37,13 @@ impl Oracle<'_> {
             // `x is 1` adds nothing to `try(x, 0) is 1`.
             let repeats = |known: &Operand| {
                 known.text == text
-                    || known.text.contains(&text) && (known.value == value || known.text.starts_with("keys("))
+                    || known.text == format!("keys({text})")
+                    || known.value == value && known.span.contains(part.span())
             };
             if operands.len() < MOST_OPERANDS && !operands.iter().any(repeats) {
                 // A value under `a % 2` would be taken for that of `a`.
                 let column = line.column(part.span()).filter(|_| !is_compound(&part));
-                operands.push(Operand { text, value, column });
+                operands.push(Operand { text, span: part.span(), value, column });
             }
         }
         let outcome = match fault.detail {

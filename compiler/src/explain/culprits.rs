@@ -88,11 +88,7 @@ pub(super) struct Culprits {
 
 impl Culprits {
     pub fn add(&mut self, origins: Origins, faults: &[Fault], pass: Option<(&Term, usize)>) {
-        let pass = pass.filter(|(term, _)| !term.is_in_loop() && origins.len() == 1);
-        match &mut self.pass {
-            None => self.pass = Some(pass.map(|(term, length)| (term.clone(), length))),
-            Some(known) => drop(known.take_if(|(known, _)| !pass.is_some_and(|(term, _)| term.is(known)))),
-        }
+        self.note_pass(pass.filter(|_| origins.len() == 1));
         for origin in origins {
             let next = self.positions.len();
             match self.positions.entry(origin.identity()) {
@@ -105,6 +101,22 @@ impl Culprits {
                         .extend((next < Explanation::LISTED).then(|| Culprit { origin, faults: faults.to_vec() }));
                 }
             }
+        }
+    }
+
+    /// Counts an element, and tells whether that is all there is to do: it is not, if it is to be described.
+    pub fn tally(&mut self, origin: &Origin, pass: (&Term, usize)) -> bool {
+        let next = self.positions.len();
+        self.note_pass(Some(pass));
+        next >= Explanation::LISTED
+            && *self.positions.entry(origin.identity()).or_insert(next as u32) as usize >= Explanation::LISTED
+    }
+
+    fn note_pass(&mut self, pass: Option<(&Term, usize)>) {
+        let pass = pass.filter(|(term, _)| !term.is_in_loop());
+        match &mut self.pass {
+            None => self.pass = Some(pass.map(|(term, length)| (term.clone(), length))),
+            Some(known) => drop(known.take_if(|(known, _)| !pass.is_some_and(|(term, _)| term.is(known)))),
         }
     }
 

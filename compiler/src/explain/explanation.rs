@@ -118,6 +118,8 @@ pub enum Joint {
 pub struct Operand {
     /// Its source.
     pub text: String,
+    /// Where it is written.
+    pub span: Span,
     /// Its value, on one line.
     pub value: String,
     /// How many characters of the clause come before it.

@@ -1,5 +1,6 @@
 //! Why a collection holds an element that it should not, or lacks one that it should hold.
 
+use foldhash::HashMap;
 use hclvm_vm::stack;
 use hclvm_vm::value::{Marks, Value};
 
@@ -9,6 +10,7 @@ use super::culprits::{Detail, Fault};
 use super::functions::arguments;
 use super::oracle::{Ask, truth};
 use super::tables::elements;
+use super::tally::PlainLoop;
 use super::term::Term;
 use super::trace::Part;
 use crate::report::Joint;
@@ -21,7 +23,12 @@ impl Inquiry<'_> {
     /// Blames what put each element into a collection. Nothing, if they were simply given.
     pub fn unwanted(&mut self, relation: &Relation, collection: &Term) -> Option<Blame> {
         let (value, mut blame) = (self.oracle.value(collection)?, Blame::default());
+        let mut plain = self.plain_loop(collection).filter(PlainLoop::has_filter);
         for index in self.positions(&value, |_| true) {
+            if plain.as_mut().is_some_and(|plain| self.tally(plain, index)) {
+                blame.has_elements = true;
+                continue;
+            }
             let part = Part::element(collection, &value, index);
             let found = match stack::ensure(|| self.admitted(relation, part.clone())) {
                 Some(found) => found,
@@ -138,7 +145,7 @@ impl Inquiry<'_> {
     /// Every element that a `for` gives the same key as another.
     pub fn repeated_keys(&mut self, clause: &Term, wanted: bool, each: &Term) -> Option<Blame> {
         let (keys, mut blame) = (self.oracle.ask(each, Ask::Keys).ok()?, Blame::default());
-        for (nth, detail) in self.repetitions(&keys) {
+        for (nth, detail) in repetitions(&keys) {
             let (frame, faults) =
                 (self.oracle.enter_kept(each, nth, keys.marks())?, vec![Fault::new(clause, wanted, detail)]);
             blame.add(Joint::And, self.record(&frame, Blame { faults, has_elements: false }));
@@ -149,17 +156,11 @@ impl Inquiry<'_> {
     /// Every element of a list that equals another.
     fn repeated(&mut self, relation: &Relation, list: &Term) -> Option<Blame> {
         let (value, mut blame) = (self.oracle.value(list)?, Blame::default());
-        for (index, detail) in self.repetitions(&value) {
+        for (index, detail) in repetitions(&value) {
             let part = Part::element(list, &value, index);
             blame.add(Joint::And, self.offender(relation.clause, relation.wanted, part, detail));
         }
         Some(blame)
-    }
-
-    fn repetitions(&self, list: &Value) -> Vec<(usize, Detail)> {
-        let counts = elements(list).iter().map(|element| self.oracle.tables.positions(list, element, <[u32]>::len));
-        let repeated = counts.enumerate().filter(|&(_, count)| count > 1);
-        repeated.map(|(index, count)| (index, Detail::Repeated(Detail::element(list, index), count))).collect()
     }
 
     /// The elements that `compact` or a set operation takes out.
@@ -182,6 +183,17 @@ impl Inquiry<'_> {
         }
         Some(blame)
     }
+}
+
+/// The position of every element that equals another.
+fn repetitions(list: &Value) -> Vec<(usize, Detail)> {
+    let plain = list.unmarked_deep();
+    let mut first_of = HashMap::with_capacity_and_hasher(elements(list).len(), Default::default());
+    let firsts: Vec<u32> = elements(&plain).iter().zip(0..).map(|(it, at)| *first_of.entry(it).or_insert(at)).collect();
+    let mut counts = vec![0; firsts.len()];
+    firsts.iter().for_each(|&first| counts[first as usize] += 1);
+    let repeated = firsts.iter().map(|&first| counts[first as usize]).enumerate().filter(|&(_, count)| count > 1);
+    repeated.map(|(index, count)| (index, Detail::Repeated(Detail::element(list, index), count))).collect()
 }
 
 fn is_set_test(term: &Term) -> bool {

@@ -5,6 +5,7 @@
 //!
 //! - [`oracle`] compiles parts of the condition, and loops derived from them, and remembers their values;
 //! - [`blame`] descends to the clauses and elements at fault, with [`comparison`] and [`membership`] for counts;
+//!   past the first few, a [`tally`] may only count them;
 //! - [`trace`] follows an element back through expressions and [`functions`], and [`origin`] names it;
 //! - [`witness`], [`clause`], [`notes`] and [`place`] describe the first few.
 //!
@@ -24,6 +25,7 @@ mod origin;
 mod place;
 mod question;
 mod tables;
+mod tally;
 mod term;
 mod text;
 mod trace;

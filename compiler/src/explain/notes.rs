@@ -125,7 +125,7 @@ impl Oracle<'_> {
         let (list, sought) = (term.argument(0).filter(|_| term.function() == "contains")?, term.argument(1)?);
         let (value, candidates) = (self.value(&sought)?, self.value(&list)?);
         let alike = elements(&candidates).iter().take(MOST_CANDIDATES).find_map(|it| only_types_differ(&value, it));
-        alike.or_else(|| self.suggestion(&value, &list, self.is_fixed(&sought)))
+        alike.or_else(|| self.suggestion(&value, &list, self.is_fixed(&self.settled(&sought))))
     }
 
     /// What `anytrue([for ...])` found instead of an element that passes.

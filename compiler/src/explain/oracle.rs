@@ -7,7 +7,6 @@ use arcstr::ArcStr;
 use foldhash::HashMap;
 use hclvm_vm::diagnostic::Diagnostic;
 use hclvm_vm::interp::Failure;
-use hclvm_vm::source::FileId;
 use hclvm_vm::stack;
 use hclvm_vm::value::{Marks, Value, View};
 use smallvec::SmallVec;
@@ -15,7 +14,7 @@ use smallvec::SmallVec;
 use super::budget::Budget;
 use super::question::{FreeNames, Question};
 use super::tables::Tables;
-use super::term::{Frame, Iteration, Term};
+use super::term::{Address, Frame, Iteration, Term};
 use super::trace::Step;
 use crate::config::Expression;
 use crate::report::Explanation;
@@ -43,8 +42,8 @@ pub(super) enum Ask {
 type Cause = Option<Rc<Diagnostic>>;
 pub(super) type Answer = Result<Value, Cause>;
 
-/// Names an expression of the program.
-type Address = (FileId, ExprId);
+/// A question that is ready to run, or why it cannot be.
+type Compilation = Result<Rc<Compiled>, Cause>;
 
 struct Compiled {
     query: Query,
@@ -60,7 +59,7 @@ pub(super) struct Oracle<'r> {
     pub budget: Budget<'r>,
     /// How often each part of a loop was asked about.
     asked: RefCell<HashMap<Address, usize>>,
-    compiled: RefCell<HashMap<(Address, Ask, bool), Result<Rc<Compiled>, Cause>>>,
+    compiled: RefCell<HashMap<(Address, Ask, bool), Compilation>>,
     definitions: RefCell<HashMap<(InstanceId, Address), Term>>,
     /// The latest iteration of each loop. Neighbouring witnesses share their outer ones.
     entered: RefCell<HashMap<Address, Rc<Frame>>>,
@@ -157,7 +156,7 @@ impl<'r> Oracle<'r> {
     }
 
     /// The names in scope are fixed by an expression's place, so one compilation serves every instance.
-    fn compile(&self, term: &Term, ask: Ask, has_holes: bool) -> Result<Rc<Compiled>, Cause> {
+    fn compile(&self, term: &Term, ask: Ask, has_holes: bool) -> Compilation {
         let compile = || {
             let Question { expression, holes } = Question::new(term, ask, has_holes, &self.free);
             let free = self.free.of(term.ast(), term.id);

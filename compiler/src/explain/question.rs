@@ -6,17 +6,16 @@ use std::sync::Arc;
 
 use arcstr::ArcStr;
 use foldhash::HashMap;
-use hclvm_vm::source::FileId;
 use hclvm_vm::stack;
 
 use super::oracle::Ask;
-use super::term::{SPLAT_ITEM, Term, name_of};
+use super::term::{Address, SPLAT_ITEM, Term, name_of};
 use crate::config::Expression;
 use crate::syntax::ast::{Ast, Call, Expr, ExprId, For, Ident};
 
 /// For each expression, the names in it that none of its own loops bind.
 #[derive(Default)]
-pub(super) struct FreeNames(RefCell<HashMap<(FileId, ExprId), Rc<[ArcStr]>>>);
+pub(super) struct FreeNames(RefCell<HashMap<Address, Rc<[ArcStr]>>>);
 
 impl FreeNames {
     pub fn of(&self, ast: &Ast, id: ExprId) -> Rc<[ArcStr]> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use arcstr::ArcStr;
 use foldhash::HashMap;
-use hclvm_vm::source::Span;
+use hclvm_vm::source::{FileId, Span};
 use hclvm_vm::value::Value;
 
 use super::oracle::{Answer, Ask};
@@ -19,6 +19,9 @@ use crate::syntax::ast::{Ast, Call, Expr, ExprId, For};
 
 /// What the current element of a splat is called. No name in a source can clash with it.
 pub(super) const SPLAT_ITEM: ArcStr = arcstr::literal!("*");
+
+/// Names an expression of the program.
+pub(super) type Address = (FileId, ExprId);
 
 /// An expression in one iteration of each loop around it. It is never a pair of parentheses.
 #[derive(Clone)]

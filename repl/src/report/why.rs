@@ -109,7 +109,7 @@ fn align(clause: &Clause, indent: usize) -> (String, Vec<&Operand>) {
     // Characters outside ASCII may be of any width.
     let can_align = clause.text.is_ascii() && indent + clause.text.len() <= ALIGNED_WIDTH;
     let (mut row, mut taken, mut listed) = (String::new(), 0, Vec::new());
-    for operand @ Operand { text, value, column } in &clause.operands {
+    for operand @ Operand { text, value, column, .. } in &clause.operands {
         let fits = |&column: &usize| {
             let next =
                 clause.operands.iter().filter_map(|it| it.column).filter(|&next| next >= column + text.len()).min();

@@ -162,6 +162,16 @@ fn thousands_of_witnesses_are_counted_and_fit_on_a_screen() {
 }
 
 #[test]
+fn an_element_that_two_loops_find_is_counted_once() {
+    let values = json!({ "v": (0..600).collect::<Json>() }).to_string();
+    let condition = "alltrue([for n in var.v : n % 2 != 0]) && length([for n in var.v : n if n % 3 == 0]) == 0";
+    let module = module("variable \"v\" {}", "", condition);
+    let failure = failure(&Project::new(&[("main.tf", &module), ("terraform.tfvars.json", &values)]), &[]);
+    assert_eq!(failure["witness_count"], 400);
+    assert_eq!(failure["witnesses"][3]["clause"], "n % 2 != 0 && !(n % 3 == 0)");
+}
+
+#[test]
 fn a_search_that_runs_out_of_steps_says_so_and_changes_no_verdict() {
     let values = json!({ "v": vec![0; 100] }).to_string();
     let module = module("variable \"v\" {}", "", "alltrue([for a in var.v : alltrue([for b in var.v : a != b])])");
