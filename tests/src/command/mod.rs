@@ -5,6 +5,7 @@ mod examples;
 mod explanations;
 mod formats;
 mod lint;
+mod manual;
 mod secrets;
 mod session;
 mod supplied;
