@@ -18,7 +18,8 @@ fn commands_print_what_is_shown() {
     let mut count = 0;
     for (path, text) in pages() {
         let blocks = text.split("```console\n").skip(1).filter_map(|rest| rest.split("```").next());
-        for shown in blocks.flat_map(|block| block.split("$ hclvm ").skip(1)) {
+        // The REPL's own tests replay its sessions, on a terminal.
+        for shown in blocks.filter(|block| !block.contains("\n> ")).flat_map(|block| block.split("$ hclvm ").skip(1)) {
             let (command, output) = shown.split_once('\n').unwrap();
             let words = shlex::split(command).unwrap();
             let outcome = in_repository(&words.iter().map(String::as_str).collect::<Vec<_>>());
