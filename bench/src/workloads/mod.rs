@@ -1,4 +1,4 @@
-//! Modules, and seeded inputs of any size for them. The same size always gives the same bytes.
+//! Modules, and seeded inputs of any size for them. The same size and seed give the same bytes.
 
 mod dice;
 mod idioms;
@@ -8,8 +8,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::{fs, io};
 
-use self::dice::Dice;
+pub use self::dice::Dice;
 use crate::data::Data;
+
+/// The seed of every published figure.
+pub const SEED: u64 = 1;
 
 /// A module with a generator of its inputs.
 pub struct Workload {
@@ -31,8 +34,11 @@ macro_rules! workload {
     };
 }
 
+/// The simplest, which other interpreters can run too.
+pub const BOUNDS: Workload = workload!(rules::bounds, "numeric bounds on a map of objects");
+
 pub static ALL: &[Workload] = &[
-    workload!(rules::bounds, "numeric bounds on a map of objects"),
+    BOUNDS,
     workload!(rules::emails, "optional attributes, `can(regex())`"),
     workload!(rules::enums, "allowed values, splats"),
     workload!(rules::networks, "CIDR arithmetic, uniqueness"),
@@ -72,6 +78,11 @@ impl Input {
             Self::Failing => "bad.tfvars",
         }
     }
+}
+
+/// These workloads, or all if there are none.
+pub fn chosen(workloads: &[&'static Workload]) -> Vec<&'static Workload> {
+    if workloads.is_empty() { ALL.iter().collect() } else { workloads.to_vec() }
 }
 
 /// The workload of this name.
@@ -125,7 +136,7 @@ mod tests {
             let program = Program::load(&workload.module(size));
             for input in Input::ALL {
                 let mut inputs = InputsBuilder::new(&program);
-                inputs.var_text(input.file_name(), workload.input(input, size, 1));
+                inputs.var_text(input.file_name(), workload.input(input, size, SEED));
                 let report = Run::new(program.clone(), inputs.build(), Arc::new(Sealed)).check();
                 let expected = if input == Input::Failing { Verdict::Failed } else { Verdict::Valid };
                 assert_eq!(
