@@ -82,6 +82,13 @@ impl Program {
         self.module(self.graph.path(node.path).module)
     }
 
+    /// The calls that lead to a node, the nearest first.
+    pub(crate) fn calls_above(&self, node: &Node) -> impl Iterator<Item = &config::Call> {
+        let first = self.graph.path(node.path).caller;
+        let callers = std::iter::successors(first, |&(caller, _)| self.graph.path(caller).caller);
+        callers.map(|(caller, call)| &self.module(self.graph.path(caller).module).calls[call])
+    }
+
     /// A node's address, with no instance keys: `module.app.var.zones`.
     pub fn address(&self, node: &Node) -> String {
         self.module_of(node).address(&self.graph.path(node.path).prefix, node.item)

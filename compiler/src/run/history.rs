@@ -2,13 +2,14 @@
 
 use foldhash::HashMap;
 use hclvm_vm::types::Type;
-use hclvm_vm::value::{Origins, Unknown, Value, Wait};
+use hclvm_vm::value::{Origins, Outline, Unknown, Value, Wait};
 
 use super::state::Health;
 use super::step::Step;
 use super::{Phase, Run, Supply, SupplyKind};
-use crate::config::{Expression, Item, Resource};
+use crate::config::{Expression, Item, Mode, Resource};
 use crate::expression::{Key, steps};
+use crate::graph::Node;
 use crate::syntax::ast::Expr;
 
 /// The managed resource instances that exist.
@@ -114,6 +115,28 @@ impl<'a> Step<'a> {
             history.instances.get(address).is_none_or(|earlier| earlier.value != now.value)
         };
         self.reader.state.outcomes[node.index()].findings.instances.iter().any(is_changed).then_some(steps.len() == 1)
+    }
+
+    /// Which object an instance is, if Terraform would have all of its attributes by now.
+    pub(super) fn outline(&self, resource: &Resource, known: &Value, earlier: Option<&Instance>) -> Option<Outline> {
+        self.reader.inputs.history.as_ref()?;
+        let is_unchanged = |open: &&Unknown| open.attributes.as_ref().is_some_and(|it| it.equals(known) == Some(true));
+        if let Some(unchanged) = earlier.and_then(|earlier| earlier.value.as_unknown()).filter(is_unchanged) {
+            return unchanged.outline.clone();
+        }
+        let is_read = || resource.mode == Mode::Data && known.is_wholly_known() && !self.may_follow_a_change();
+        (self.reader.state.phase == Phase::Apply || is_read()).then(Outline::of_new_object)
+    }
+
+    /// Whether Terraform might put off reading this data source until the apply.
+    fn may_follow_a_change(&self) -> bool {
+        let program = self.reader.program;
+        let may_change = |node: &Node| match node.item {
+            Item::Resource(index) => program.module_of(node).resources[index].mode == Mode::Managed,
+            other => matches!(other, Item::Close(_)),
+        };
+        program.graph.edges(self.id).iter().any(|edge| may_change(program.graph.node(edge.to)))
+            || program.calls_above(self.node).any(|call| !call.depends_on.is_empty())
     }
 
     /// Notes an instance for [`Run::history`].

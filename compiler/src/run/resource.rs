@@ -116,8 +116,10 @@ impl Step<'_> {
         if let Some(supply) = supply.filter(|_| !(is_deferred && is_mocked)) {
             attributes = supplied::overlay(attributes, supply, resource.mode);
         }
-        let record =
-            open_record(attributes, address.to_owned(), if is_deferred { Wait::UntilApply } else { Wait::Offline });
+        let origins = Origins::new(address, if is_deferred { Wait::UntilApply } else { Wait::Offline });
+        let known = Value::object(attributes);
+        let outline = self.outline(resource, &known, provided.earlier);
+        let record = Value::from(Unknown { outline, ..Unknown::open_record(known, origins) });
         Some(Slot::new(record.marked(if is_ephemeral { Marks::EPHEMERAL } else { Marks::NONE }), Trust::Guessed))
     }
 
@@ -190,7 +192,7 @@ impl Step<'_> {
         self.grow(1, 0, block.kind.span, within.site)?;
         let address = format!("{address}[{position}]");
         let attributes = self.attributes(&block.arguments, &address, within)?;
-        Some(open_record(attributes, address, Wait::Offline))
+        Some(Unknown::open_record(Value::object(attributes), Origins::new(address, Wait::Offline)).into())
     }
 
     /// What a dynamic block iterates: a collection, or an unknown that may be one.
@@ -208,8 +210,4 @@ impl Step<'_> {
             within.site,
         )
     }
-}
-
-fn open_record(attributes: Attributes, address: String, wait: Wait) -> Value {
-    Unknown::open_record(Value::object(attributes), Origins::new(address, wait)).into()
 }

@@ -67,10 +67,7 @@ impl<'a> Supplier<'a> {
 
     /// Whether an override has a key for each repeated call on the way to its target. Terraform ignores it if not.
     fn has_keys(&self, node: &Node, Override { target, .. }: &Override) -> bool {
-        let graph = self.program.graph();
-        let callers = std::iter::successors(graph.path(node.path).caller, |&(caller, _)| graph.path(caller).caller);
-        let mut calls = callers.map(|(caller, call)| &self.program.module(graph.path(caller).module).calls[call]);
-        calls.all(|call| {
+        self.program.calls_above(node).all(|call| {
             call.repetition.expression().is_none() || target.text.contains(&format!("module.{}[", call.name.text))
         })
     }
@@ -86,12 +83,8 @@ impl<'a> Supplier<'a> {
     fn mock_of(&self, node: &Node, resource: &Resource) -> Option<&'a Mock> {
         let implied = || resource.ty.text.split('_').next().unwrap_or_default().to_owned();
         let written = resource.provider.as_ref().and_then(provider_address).unwrap_or_else(implied);
-        let (mut address, graph) = (written.as_str(), self.program.graph());
-        let mut path = graph.path(node.path);
-        while let Some((caller, call)) = path.caller {
-            path = graph.path(caller);
-            address = self.program.module(path.module).calls[call].providers.outside(address).unwrap_or(address);
-        }
+        let calls = self.program.calls_above(node);
+        let mut address = calls.fold(written.as_str(), |inside, call| call.providers.outside(inside).unwrap_or(inside));
         if !self.run.providers.is_empty() {
             address = self.run.providers.outside(address)?;
         }

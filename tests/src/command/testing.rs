@@ -99,6 +99,46 @@ fn mocks_give_what_they_say_and_nothing_more() {
 }
 
 #[test]
+fn a_made_up_value_equals_itself_once_terraform_has_it() {
+    let module = r#"
+variable "size" { default = 1 }
+resource "cloud_net" "a" { size = var.size }
+resource "cloud_net" "b" { parent = cloud_net.a.id }
+data "cloud_user" "me" {}
+data "cloud_user" "late" { depends_on = [cloud_net.a] }
+locals { stem = "n-${cloud_net.a.id}" }
+output "name" { value = "${local.stem}-${var.size}" }
+output "id" { value = cloud_net.a.id }
+"#;
+    let (fresh, applied) = (String::new(), run("one", "apply", ""));
+    let (same_name, resized) = (assert(r#"output.name == "n-${cloud_net.a.id}-1""#), "variables { size = 2 }\n");
+    let cases = [
+        (&fresh, "apply", same_name.clone(), "pass"),
+        (&fresh, "plan", same_name.clone(), "undecided"),
+        (&applied, "plan", same_name, "pass"),
+        (&fresh, "apply", assert("cloud_net.b.parent == cloud_net.a.id"), "pass"),
+        (&fresh, "apply", assert("cloud_net.b.parent != cloud_net.a.id"), "fail"),
+        (&fresh, "apply", assert("cloud_net.b.parent == cloud_net.b.id"), "undecided"),
+        (&fresh, "apply", assert("cloud_net.a.arn == cloud_net.a.id"), "undecided"),
+        (&fresh, "apply", assert("tostring(cloud_net.a.port) == cloud_net.a.port"), "undecided"),
+        (&fresh, "apply", assert("upper(output.name) == output.name"), "undecided"),
+        (&fresh, "apply", assert(r#"strcontains(output.name, "n-") && endswith(output.name, "-1")"#), "pass"),
+        (&fresh, "apply", assert(r#"strcontains(output.name, "n--1")"#), "undecided"),
+        (&fresh, "apply", assert(r#"!strcontains(output.name, "x")"#), "undecided"),
+        (&applied, "apply", assert("output.id == run.one.id"), "pass"),
+        (&applied, "apply", resized.to_owned() + &assert("output.id == run.one.id"), "undecided"),
+        (&applied, "apply", "state_key = \"k\"\n".to_owned() + &assert("output.id == run.one.id"), "undecided"),
+        (&fresh, "plan", assert(r#"endswith("${data.cloud_user.me.name}!", "!")"#), "pass"),
+        (&fresh, "plan", assert(r#"endswith("${data.cloud_user.late.name}!", "!")"#), "undecided"),
+    ];
+    for (before, command, body, status) in cases {
+        let text = before.clone() + &run("last", command, &body);
+        let report = Project::new(&[("main.tf", module), ("a.tftest.hcl", &text)]).run(&["test", "--json"]).json();
+        assert_eq!(report["runs"].as_array().unwrap().last().unwrap()["status"], status, "{text}");
+    }
+}
+
+#[test]
 fn a_rule_that_hangs_on_a_provider_leaves_the_run_undecided() {
     for body in ["", "expect_failures = [var.count_of_zones]"] {
         let found = last_run(&run("r", "plan", body));

@@ -24,8 +24,8 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
     string("chomp", |call| part(call, call.str(0).trim_end_matches(['\r', '\n'])))
         .doc("Removes the line breaks at the end.")
         .examples(&[(r#"chomp("a\r\n\n")"#, r#""a""#)]),
-    Builtin::new("endswith", |call| Ok(call.bytes(0).ends_with(call.bytes(1)).into()))
-        .params(&[STR, text("suffix")])
+    Builtin::new("endswith", ends_with)
+        .params(&[STR.unknown(), text("suffix")])
         .returns(Ty::Bool)
         .never_null()
         .constant_time()
@@ -63,8 +63,8 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
         .constant_time()
         .doc("Whether the string starts with the prefix.")
         .examples(&[(r#"startswith("ami-123", "ami-")"#, "true")]),
-    Builtin::new("strcontains", |call| Ok(memmem::find(call.bytes(0), call.bytes(1)).is_some().into()))
-        .params(&[STR, text("substr")])
+    Builtin::new("strcontains", contains)
+        .params(&[STR.unknown(), text("substr")])
         .returns(Ty::Bool)
         .doc("Whether the substring occurs in the string.")
         .examples(&[(r#"strcontains("eu-west-1", "west")"#, "true")]),
@@ -127,6 +127,23 @@ fn trim(call: &Call) -> Result<Value, CallError> {
     let mut cutset: SmallVec<[char; 16]> = call.str(1).chars().collect();
     cutset.sort_unstable();
     part(call, call.str(0).trim_matches(|character| cutset.binary_search(&character).is_ok()))
+}
+
+fn contains(call: &Call) -> Result<Value, CallError> {
+    let holds = |text: &[u8]| memmem::find(text, call.bytes(1)).is_some();
+    Ok(match call.args[0].as_unknown().map(|unknown| unknown.text_outline()) {
+        None => holds(call.bytes(0)).into(),
+        Some(Some(outline)) if outline.texts().any(|text| holds(text.as_bytes())) => true.into(),
+        Some(_) => call.unknown(Type::Bool).into(),
+    })
+}
+
+fn ends_with(call: &Call) -> Result<Value, CallError> {
+    Ok(match call.args[0].as_unknown().map(|unknown| unknown.text_outline()) {
+        None => call.bytes(0).ends_with(call.bytes(1)).into(),
+        Some(Some(outline)) if outline.ending().as_bytes().ends_with(call.bytes(1)) => true.into(),
+        Some(_) => call.unknown(Type::Bool).into(),
+    })
 }
 
 fn starts_with(call: &Call) -> Result<Value, CallError> {

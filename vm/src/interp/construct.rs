@@ -7,6 +7,7 @@ use super::frame::Slot;
 use super::{Machine, Step, stop};
 use crate::bytecode::Pc;
 use crate::types::{Type, convert};
+use crate::value::outline::{Outline, Part};
 use crate::value::{Marks, Unknown, Value, View};
 
 /// Terraform keeps no more of the known start of an unknown string.
@@ -16,21 +17,23 @@ impl Machine<'_> {
     pub(super) fn template(&mut self, parts: &[Slot], pc: Pc) -> Step<Value> {
         self.text.clear();
         let mut marks = Marks::NONE;
-        let mut known_length = None;
+        // For each unknown part, how much text comes before it.
+        let mut holes = Vec::new();
         for (index, part) in parts.iter().enumerate() {
             if !part.is_null() {
                 marks |= part.marks();
             }
             if !part.is_known() {
-                known_length.get_or_insert(self.text.len());
+                holes.push((self.text.len(), part.unmarked()));
             } else if !self.append(part.unmarked(), pc)? {
                 self.raise(pc, FaultKind::Interpolation(index), parts.iter().map(|part| &**part));
             }
         }
-        let Some(known_length) = known_length else { return Ok(Value::from(self.text.as_str()).marked(marks)) };
+        let Some(&(known_length, _)) = holes.first() else { return Ok(Value::from(self.text.as_str()).marked(marks)) };
         let known_length = if self.operands_failed(pc) { 0 } else { known_length.min(LONGEST_PREFIX) };
         let prefix = &self.text[..self.text.floor_char_boundary(known_length)];
-        let unknown = Unknown::derived(Type::String, parts.iter().map(|part| &**part));
+        let outline = outline(&self.text, &holes).filter(|_| !self.operands_failed(pc));
+        let unknown = Unknown { outline, ..Unknown::derived(Type::String, parts.iter().map(|part| &**part)) };
         Ok(Value::from(unknown.not_null().starting_with(prefix)).marked(marks))
     }
 
@@ -90,4 +93,15 @@ impl Machine<'_> {
         }
         Unknown::derived(Type::Dynamic, operands.iter().step_by(2).map(|key| &**key)).into()
     }
+}
+
+/// The outline of `text` with unknowns put in at these offsets, if each of them has one.
+fn outline(text: &str, holes: &[(usize, &Value)]) -> Option<Outline> {
+    let (mut parts, mut start) = (Vec::new(), 0);
+    for &(offset, hole) in holes {
+        let inner = hole.as_unknown()?.text_outline()?;
+        parts.extend([Part::Known(&text[start..offset]), Part::Outlined(inner)]);
+        start = offset;
+    }
+    Outline::join(parts.into_iter().chain([Part::Known(&text[start..])]))
 }

@@ -185,7 +185,8 @@ fn convert_unknown(unknown: &Unknown, to: Type) -> Value {
         _ => (0, None),
     };
     let min = if matches!(to, Type::Set(_)) { min.min(1) } else { min };
-    let converted = Unknown::new(to, unknown.origins.clone()).with_length(min, max);
+    let outline = unknown.text_outline().filter(|_| to == Type::String).cloned();
+    let converted = Unknown { outline, ..Unknown::new(to, unknown.origins.clone()) }.with_length(min, max);
     if unknown.refinement.not_null { converted.not_null() } else { converted }.into()
 }
 

@@ -27,7 +27,7 @@ impl Value {
             return self.unmarked_deep().equals(&other.unmarked_deep());
         }
         match (self.as_unknown(), other.as_unknown()) {
-            (Some(_), Some(_)) => None,
+            (Some(left), Some(right)) => left.is_same(right).then_some(true),
             (Some(unknown), None) => (!could_become(unknown, other)).then_some(false),
             (None, Some(unknown)) => (!could_become(unknown, self)).then_some(false),
             (None, None) if self.is_null() || other.is_null() => Some(false),

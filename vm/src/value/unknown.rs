@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arcstr::ArcStr;
 
-use super::{Repr, Value, View};
+use super::{Outline, Repr, Value, View};
 use crate::number::Number;
 use crate::types::Type;
 
@@ -19,6 +19,8 @@ pub struct Unknown {
     pub origins: Origins,
     /// For an open record, an object of the attributes that are known.
     pub attributes: Option<Value>,
+    /// Which value it is, if Terraform would know it by now.
+    pub outline: Option<Outline>,
 }
 
 /// What is certain about an unknown, beyond its type.
@@ -149,7 +151,7 @@ impl Origins {
 impl Unknown {
     /// An unknown of which only the type is certain.
     pub fn new(ty: Type, origins: Origins) -> Self {
-        Self { ty, refinement: Refinement::default(), origins, attributes: None }
+        Self { ty, refinement: Refinement::default(), origins, attributes: None, outline: None }
     }
 
     /// An unknown that waits for the unknowns in `sources`.
@@ -160,13 +162,26 @@ impl Unknown {
     /// A resource or block without a schema: it has the attributes of the object `known`, and perhaps others.
     pub fn open_record(known: Value, origins: Origins) -> Self {
         let refinement = Refinement { not_null: true, ..Refinement::default() };
-        Self { ty: Type::Dynamic, refinement, origins, attributes: Some(known) }
+        Self { ty: Type::Dynamic, refinement, origins, attributes: Some(known), outline: None }
     }
 
     /// An attribute of an open record: its value if that is known, or else an unknown named after it.
     pub fn open_attribute(&self, name: &str) -> Option<Value> {
         let known = self.attributes.as_ref()?.as_record()?.get(name).cloned();
-        Some(known.unwrap_or_else(|| Self::new(Type::Dynamic, self.origins.attribute(name)).into()))
+        let outline = || self.outline.as_ref().and_then(|outline| outline.attribute(name));
+        Some(known.unwrap_or_else(|| {
+            Self { outline: outline(), ..Self::new(Type::Dynamic, self.origins.attribute(name)) }.into()
+        }))
+    }
+
+    /// The outline of what it is as a string, if that is the value itself and not some conversion of it.
+    pub(crate) fn text_outline(&self) -> Option<&Outline> {
+        self.outline.as_ref().filter(|_| matches!(self.ty, Type::String | Type::Dynamic) && self.attributes.is_none())
+    }
+
+    /// Whether the two are certainly one value.
+    pub(super) fn is_same(&self, other: &Self) -> bool {
+        self.outline.is_some() && self.outline == other.outline && self.ty == other.ty
     }
 
     /// Promises that it is not null. As in Terraform, an unknown of no type takes no promise.
