@@ -1,5 +1,8 @@
 //! Evaluates a whole tree, and gathers the report.
 
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
 use foldhash::HashSet;
 use hclvm_vm::diagnostic::Diagnostic;
 use hclvm_vm::stack;
@@ -7,9 +10,21 @@ use hclvm_vm::stack;
 use super::state::{Health, Presence, State};
 use super::walk::{AfterFailure, Walk};
 use super::{Phase, Run, supplied};
+use crate::Program;
 use crate::config::Item;
 use crate::graph::{NodeId, PathId};
 use crate::report::{Condition, Output, Report, Status};
+
+/// The nodes of one program in which validation has found no fault. That does not depend on the variables.
+#[derive(Debug)]
+pub struct Validated(Box<[AtomicBool]>);
+
+impl Validated {
+    /// No node yet.
+    pub fn new(program: &Program) -> Self {
+        Self(program.graph.ids().map(|_| AtomicBool::new(false)).collect())
+    }
+}
 
 impl Run {
     /// Evaluates every node and reports every condition. If the program or the inputs have errors, reports only those.
@@ -42,9 +57,12 @@ impl Run {
             Walk { setting, context, state: &mut self.state, after_failure }.require(nodes.iter().copied()).err();
 
         // Terraform validates before it plans, and so finds faults in blocks that the plan never reaches.
+        let is_valid = |id: NodeId| Some(&setting.inputs.validated.as_ref()?.0[id.index()]);
         let is_unreached = |id: &NodeId| {
             let outcome = &self.state.outcomes[id.index()];
-            stop.is_none() && (outcome.health == Health::Skipped || !outcome.findings.is_covered)
+            stop.is_none()
+                && (outcome.health == Health::Skipped || !outcome.findings.is_covered)
+                && !is_valid(*id).is_some_and(|flag| flag.load(Relaxed))
         };
         let unreached: Vec<NodeId> = nodes.iter().copied().filter(is_unreached).collect();
         let mut validated = (!unreached.is_empty()).then(|| State::new(program, Phase::Validate));
@@ -57,6 +75,9 @@ impl Run {
             let first = (report.conditions.len(), report.diagnostics.len());
             self.add_node(id, report);
             if let Some(validated) = validated.as_mut().filter(|_| unreached.binary_search(&id).is_ok()) {
+                if let Some(flag) = is_valid(id) {
+                    flag.store(validated.outcomes[id.index()].health == Health::Sound, Relaxed);
+                }
                 add_validated(validated, id, first, report);
             }
         }

@@ -9,7 +9,7 @@ use hclvm_vm::limits::Limits;
 use hclvm_vm::source::{Sources, Span};
 use hclvm_vm::value::Value;
 
-use super::History;
+use super::{History, Validated};
 
 /// Everything that may differ between two runs of one program.
 #[derive(Clone, Debug)]
@@ -25,6 +25,8 @@ pub struct Inputs {
     pub supplied: Supplied,
     /// In a test, what earlier applies have left.
     pub history: Option<Arc<History>>,
+    /// What other runs of the program, on the same files, need not validate again.
+    pub validated: Option<Arc<Validated>>,
     /// Whether a required variable with no value is a typed unknown, and not an error.
     pub allow_unset: bool,
     /// The value of `terraform.workspace`.
@@ -46,6 +48,7 @@ impl Inputs {
             arguments: HashMap::default(),
             supplied: Supplied::default(),
             history: None,
+            validated: None,
             allow_unset: false,
             workspace: arcstr::literal!("default"),
             phase: Phase::Plan,

@@ -28,6 +28,7 @@ use hclvm_vm::diagnostic::Diagnostic;
 use hclvm_vm::host::Host;
 use hclvm_vm::source::Sources;
 
+pub use self::check::Validated;
 pub use self::expansion::key_text;
 pub use self::history::History;
 pub use self::inputs::{Assignment, Inputs, Phase, Supplied, Supply, SupplyKind};

@@ -20,7 +20,7 @@ use super::{RunOutcome, Suite, expectation, order, target};
 use crate::config::Module;
 use crate::host::{self, System};
 use crate::report::{Condition, Output, Status};
-use crate::run::{Assignment, History, Inputs, Phase};
+use crate::run::{Assignment, History, Inputs, Phase, Validated};
 use crate::{Program, Run};
 
 type Outcome<T> = Result<T, Vec<Diagnostic>>;
@@ -34,7 +34,7 @@ pub(super) struct FileOutcome {
     pub concealed: Vec<Span>,
 }
 
-pub(super) fn run(suite: &Suite, file: &TestFile, host: &System) -> FileOutcome {
+pub(super) fn run(suite: &Suite, file: &TestFile, host: &System, validated: &[Arc<Validated>]) -> FileOutcome {
     let skipped = |run: &RunBlock| RunOutcome::skipped(file.path.clone(), run.name.clone(), run.span);
     let mut runs: Vec<_> = file.runs.iter().map(skipped).collect();
     if let Some(cycle) = order::cycle(file, |run| Some(suite.program_of(run)?.root())) {
@@ -50,7 +50,7 @@ pub(super) fn run(suite: &Suite, file: &TestFile, host: &System) -> FileOutcome 
     let evaluator = Evaluator { context: Context::new(&own_host, suite.limits), sources: &suite.sources };
     let variables = Variables::new(file, suite.outside(file), &evaluator);
     let (states, found) = Default::default();
-    let mut session = Session { suite, file, host, evaluator: &evaluator, variables, states, found };
+    let mut session = Session { suite, file, host, validated, evaluator: &evaluator, variables, states, found };
     session.run_all(&mut runs);
     session.variables.require_rest();
     session.found.diagnostics.extend(session.variables.errors.into_iter().chain(own_host.warnings()));
@@ -61,6 +61,8 @@ struct Session<'a> {
     suite: &'a Suite,
     file: &'a TestFile,
     host: &'a System,
+    /// By program.
+    validated: &'a [Arc<Validated>],
     evaluator: &'a Evaluator<'a>,
     variables: Variables<'a>,
     /// By state key.
@@ -143,8 +145,10 @@ impl<'a> Session<'a> {
     ) -> Outcome<(Run, Vec<Condition>, Vec<Output>)> {
         let supplied = Supplier { program, file: self.file, run, phase, evaluator: self.evaluator }.supplied()?;
         let (history, workspace) = (Some(self.history(run)), self.suite.outside(self.file).workspace.clone());
+        let validated = run.program.map(|program| self.validated[program].clone());
         let blank = Inputs::new(self.suite.sources.clone());
-        let inputs = Inputs { variables, supplied, phase, history, workspace, limits: self.suite.limits, ..blank };
+        let inputs =
+            Inputs { variables, supplied, phase, history, validated, workspace, limits: self.suite.limits, ..blank };
         let host = self.host.for_run(if phase == Phase::Apply { host::Phase::Apply } else { host::Phase::Plan });
         let mut walked = Run::new(program.clone(), inputs, Arc::new(host));
         let is_surprise = |it: &Condition| !run.expected.iter().any(|address| address.covers(&it.address));

@@ -14,6 +14,7 @@ use super::{Outcome, coverage, secrets, session, supply};
 use crate::config::{self, Body, Loader};
 use crate::host::System;
 use crate::inputs::{InputsBuilder, Unconverted};
+use crate::run::Validated;
 use crate::{Program, workers};
 
 const DEFAULT_DIRECTORY: &str = "tests";
@@ -84,8 +85,9 @@ impl Suite {
         let files = if diagnostics.iter().any(Diagnostic::is_error) { &[] } else { &self.files[..] };
         let programs = || files.iter().flat_map(|file| &file.runs).filter_map(|run| self.program_of(run));
         // Evaluating a node costs about as much as reading this many bytes.
-        let work = programs().map(|program| 16 * program.graph().ids().len()).sum();
-        for file in stack::ensure(|| workers::map(files, work, |file| session::run(self, file, host))) {
+        let work = programs().map(|program| 64 * program.graph().ids().len()).sum();
+        let validated: Vec<_> = self.programs.iter().map(|program| Arc::new(Validated::new(program))).collect();
+        for file in stack::ensure(|| workers::map(files, work, |file| session::run(self, file, host, &validated))) {
             runs.extend(file.runs);
             diagnostics.extend(file.diagnostics);
             file.concealed.into_iter().for_each(|span| sources.conceal(span));
