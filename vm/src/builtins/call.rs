@@ -212,7 +212,7 @@ impl Builtin {
     fn finish_unknown(&self, result: &Value, call: &Call) -> Value {
         let Some(mut unknown) = result.unmarked().as_unknown().cloned() else { return result.clone() };
         if unknown.origins.as_slice().is_empty() {
-            unknown.origins = Origins::within(call.args.iter().copied());
+            Unknown { origins: unknown.origins, outline: unknown.outline, .. } = call.unknown(Type::Dynamic);
         }
         Value::from(if self.never_null { unknown.not_null() } else { unknown }).marked(result.marks())
     }

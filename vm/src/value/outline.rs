@@ -9,8 +9,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use arcstr::ArcStr;
 
+use super::Value;
+
 /// Text and holes. No two texts are neighbours, so equal outlines are equal values.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Outline(Arc<[Piece]>);
 
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +20,8 @@ enum Piece {
     Text(ArcStr),
     /// An object that a provider gave, and the name of its attribute if it is only that.
     Hole(u64, ArcStr),
+    /// Something computed from holes, which has no identity.
+    Gap,
 }
 
 /// Part of a template.
@@ -31,6 +35,16 @@ impl Outline {
     pub fn of_new_object() -> Self {
         static COUNT: AtomicU64 = AtomicU64::new(0);
         Self(Arc::new([Piece::Hole(COUNT.fetch_add(1, Ordering::Relaxed), ArcStr::new())]))
+    }
+
+    /// A value that is computed from others with outlines.
+    pub(super) fn of_result() -> Self {
+        Self(Arc::new([Piece::Gap]))
+    }
+
+    /// Whether the two are certainly of one value.
+    pub(super) fn is_same(&self, other: &Self) -> bool {
+        self.0 == other.0 && !self.0.contains(&Piece::Gap)
     }
 
     /// One attribute of an object.
@@ -69,6 +83,15 @@ impl Outline {
     /// The text that the string certainly ends with.
     pub(crate) fn ending(&self) -> &str {
         self.0.last().and_then(Piece::text).unwrap_or_default()
+    }
+}
+
+/// Whether every unknown in a value has an outline.
+pub(super) fn is_outlined(value: &Value) -> bool {
+    let value = value.unmarked();
+    match value.as_unknown() {
+        Some(unknown) => unknown.outline.is_some(),
+        None => value.is_wholly_known() || value.elements().unwrap_or_default().iter().all(is_outlined),
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arcstr::ArcStr;
 
-use super::{Outline, Repr, Value, View};
+use super::{Outline, Repr, Value, View, outline};
 use crate::number::Number;
 use crate::types::Type;
 
@@ -156,7 +156,12 @@ impl Unknown {
 
     /// An unknown that waits for the unknowns in `sources`.
     pub fn derived<'a>(ty: Type, sources: impl IntoIterator<Item = &'a Value>) -> Self {
-        Self::new(ty, Origins::within(sources))
+        let (mut origins, mut is_known_to_terraform) = (Origins::default(), None);
+        for source in sources.into_iter().filter(|source| !source.is_wholly_known()) {
+            origins.add_within(source);
+            is_known_to_terraform = Some(is_known_to_terraform != Some(false) && outline::is_outlined(source));
+        }
+        Self { outline: (is_known_to_terraform == Some(true)).then(Outline::of_result), ..Self::new(ty, origins) }
     }
 
     /// A resource or block without a schema: it has the attributes of the object `known`, and perhaps others.
@@ -181,7 +186,8 @@ impl Unknown {
 
     /// Whether the two are certainly one value.
     pub(super) fn is_same(&self, other: &Self) -> bool {
-        self.outline.is_some() && self.outline == other.outline && self.ty == other.ty
+        self.outline.as_ref().zip(other.outline.as_ref()).is_some_and(|(own, other)| own.is_same(other))
+            && self.ty == other.ty
     }
 
     /// Promises that it is not null. As in Terraform, an unknown of no type takes no promise.
