@@ -1,4 +1,5 @@
 //! Runs `hclvm check` on the scenarios in `cases/modules`, whose `expect` was recorded from Terraform.
+//! In `more-witnesses.jsonl`, `witness_paths` and `prints` are written by hand: recording again drops them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
