@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::{Builtin, Call, CallError, Param, Ty};
-use crate::regex::{Match, Regex, RegexError, compile};
+use crate::regex::{Form, Match, Regex, RegexError, compile};
 use crate::types::Type;
 use crate::unicode;
-use crate::value::{Shape, Value};
+use crate::value::Value;
 
 const PARAMS: &[Param] = &[Param::new("pattern", Ty::String), Param::new("string", Ty::String)];
 
@@ -33,78 +35,36 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
         .examples(&[(r#"regexall("[a-z]+", "ab12cd")"#, r#"tolist(["ab", "cd"])"#)]),
 ];
 
-/// The form of a match, which the pattern's groups decide.
-enum Form {
-    Text,
-    Tuple(usize),
-    /// The names, and the number of the last group that has each.
-    Object(Shape, Vec<usize>),
-}
-
-impl Form {
-    fn of(regex: &Regex) -> Self {
-        match regex.group_names() {
-            [] => Self::Text,
-            names @ [None, ..] => Self::Tuple(names.len()),
-            names => {
-                let (shape, groups) =
-                    Shape::sort(names.iter().flatten().map(|name| (**name).into()).zip(1..).collect());
-                Self::Object(shape, groups)
-            }
-        }
-    }
-
-    fn ty(&self) -> Type {
-        match self {
-            Self::Text => Type::String,
-            Self::Tuple(count) => Type::tuple(vec![Type::String; *count]),
-            Self::Object(shape, groups) => Type::object_of(shape.clone(), vec![Type::String; groups.len()]),
-        }
-    }
-
-    fn value(&self, text: &str, found: &Match) -> Value {
-        let group = |index| match found.group(index) {
-            Some(range) => Value::normalized_string(&text[range]),
-            None => Value::null(Type::String),
-        };
-        match self {
-            Self::Text => group(0),
-            Self::Tuple(count) => Value::tuple((1..count + 1).map(group)),
-            Self::Object(shape, groups) => Value::object_of(shape.clone(), groups.iter().copied().map(group)),
-        }
-    }
-}
-
 fn invalid(error: RegexError) -> String {
     format!("the regular expression is invalid: {error}")
 }
 
 fn pattern(call: &Call) -> Result<Arc<Regex>, CallError> {
-    let regex = compile(call.str(0)).map_err(|error| CallError::argument(0, invalid(error)))?;
-    if regex.mixes_groups() {
-        return Err(CallError::argument(0, "its groups must be all named or all unnamed; `(?:...)` captures nothing"));
-    }
-    Ok(regex)
+    compile(call.str(0)).map_err(|error| CallError::argument(0, invalid(error)))
+}
+
+fn form(regex: &Regex) -> Result<&Form, CallError> {
+    const MIXED: &str = "its groups must be all named or all unnamed; `(?:...)` captures nothing";
+    regex.form().ok_or_else(|| CallError::argument(0, MIXED))
 }
 
 fn match_type(call: &Call) -> Result<Type, CallError> {
-    Ok(if call.args[0].is_known() { Form::of(&*pattern(call)?).ty() } else { Type::Dynamic })
+    Ok(if call.args[0].is_known() { form(&*pattern(call)?)?.ty() } else { Type::Dynamic })
 }
 
 fn first_match(call: &Call) -> Result<Value, CallError> {
-    let (regex, text) = (pattern(call)?, call.str(1));
-    let found =
-        regex.matches(text.as_bytes()).next().ok_or(CallError::failed("the pattern does not match the string"))?;
-    Ok(Form::of(&regex).value(text, &found))
+    let regex = pattern(call)?;
+    let (form, found) = (form(&regex)?, regex.search(call.bytes(1), Some(call.context)).next());
+    let found = found.ok_or_else(|| CallError::failed("the pattern does not match the string"))??;
+    Ok(form.value(call.args[1], &found))
 }
 
 fn all_matches(call: &Call) -> Result<Value, CallError> {
-    let (regex, text) = (pattern(call)?, call.str(1));
-    let form = Form::of(&regex);
-    let mut matches = Vec::new();
-    for found in regex.matches(text.as_bytes()) {
+    let regex = pattern(call)?;
+    let (form, mut matches) = (form(&regex)?, SmallVec::<[Value; 4]>::new());
+    for found in regex.search(call.bytes(1), Some(call.context)) {
         call.context.limits.check_values((matches.len() + 1) * (regex.group_names().len() + 1))?;
-        matches.push(form.value(text, &found));
+        matches.push(form.value(call.args[1], &found?));
     }
     Ok(Value::list(form.ty(), matches))
 }
@@ -112,11 +72,16 @@ fn all_matches(call: &Call) -> Result<Value, CallError> {
 /// `replace` with a pattern between slashes.
 pub(super) fn replace(call: &Call, text: &str, pattern: &str, template: &str) -> Result<Value, CallError> {
     let regex = compile(pattern).map_err(|error| CallError::failed(invalid(error)))?;
-    let mut result = String::new();
+    let mut matches = regex.search(text.as_bytes(), Some(call.context)).peekable();
+    if matches.peek().is_none() {
+        return Ok(call.args[0].clone());
+    }
+    let mut result = String::with_capacity(text.len() + template.len());
     let mut append =
         |piece: &str| call.context.limits.check_string(result.len() + piece.len()).map(|()| result += piece);
     let mut copied = 0;
-    for found in regex.matches(text.as_bytes()) {
+    for found in matches {
+        let found = found?;
         append(&text[copied..found.range().start])?;
         copied = found.range().end;
         let mut rest = template;

@@ -84,7 +84,9 @@ impl<'a> Machine<'a> {
 
     #[inline]
     pub(super) fn matches(&self, pattern: &Pattern, [source, text]: [&Value; 2], pc: Pc) -> Option<bool> {
-        let text = text.as_bytes().filter(|_| !self.operands_failed(pc))?;
+        // Only the general call is charged for its work.
+        const LONGEST: usize = 1024;
+        let text = text.as_bytes().filter(|text| text.len() <= LONGEST && !self.operands_failed(pc))?;
         let compile = || regex::compile(source.as_str()?).ok().filter(|regex| !regex.mixes_groups());
         Some(pattern.regex.get_or_init(compile).as_ref()?.is_match(text))
     }

@@ -8,7 +8,10 @@ mod class;
 mod engine;
 mod error;
 mod escape;
+mod form;
 mod parse;
+mod scan;
+mod shortcut;
 #[cfg(test)]
 mod tests;
 
@@ -24,7 +27,12 @@ use alphabet::Alphabet;
 pub(crate) use class::lookup as unicode_class;
 use engine::Engine;
 pub use error::RegexError;
+pub(crate) use form::Form;
 use parse::{Parsed, parse};
+use scan::{Scan, is_continuation};
+
+use crate::context::Context;
+use crate::limits::Halt;
 
 /// How many compiled patterns a thread keeps.
 const CACHE_CAPACITY: usize = 128;
@@ -37,8 +45,13 @@ pub fn compile(pattern: &str) -> Result<Arc<Regex>, RegexError> {
             return Ok(regex.clone());
         }
         let parsed = parse(pattern, &Alphabet::ascii())?;
-        let regex =
-            Arc::new(Regex { pattern: pattern.into(), parsed, ascii: OnceLock::new(), others: Default::default() });
+        let regex = Arc::new(Regex {
+            pattern: pattern.into(),
+            form: Form::of(&parsed.groups),
+            parsed,
+            ascii: OnceLock::new(),
+            others: Default::default(),
+        });
         if cache.len() == CACHE_CAPACITY {
             cache.clear();
         }
@@ -52,6 +65,8 @@ pub fn compile(pattern: &str) -> Result<Arc<Regex>, RegexError> {
 pub struct Regex {
     pattern: Box<str>,
     parsed: Parsed,
+    /// `None` if the groups are mixed.
+    form: Option<Form>,
     ascii: OnceLock<Box<Engine>>,
     /// Each for the alphabet of the first text that needed it, but the last, which is for all of Unicode.
     others: [OnceLock<Box<Engine>>; 4],
@@ -65,8 +80,20 @@ impl Regex {
     }
 
     /// The matches in `text` that do not overlap, from left to right.
-    pub fn matches<'a>(&'a self, text: &'a [u8]) -> Matches<'a> {
-        Matches { engine: self.engine(text), text, groups: self.group_names().len(), position: 0, last_end: None }
+    pub fn matches<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = Match> {
+        self.search(text, None).map(|found| found.expect("only a context can halt a search"))
+    }
+
+    /// [`Regex::matches`], with the work charged to a context.
+    #[inline]
+    pub(crate) fn search<'a>(&'a self, text: &'a [u8], context: Option<&'a Context<'a>>) -> Matches<'a> {
+        let (parsed, engine, scan) = (&self.parsed, self.engine(text), Scan::new(context));
+        Matches { parsed, engine, scan, text, position: 0, last_end: None }
+    }
+
+    /// The value that `regex` makes of a match, unless it refuses the pattern.
+    pub(crate) fn form(&self) -> Option<&Form> {
+        self.form.as_ref()
     }
 
     /// The name of each capturing group, if it has one. Names may repeat.
@@ -76,7 +103,7 @@ impl Regex {
 
     /// Whether there are both named and unnamed groups, which `regex` and `regexall` refuse.
     pub fn mixes_groups(&self) -> bool {
-        self.group_names().iter().any(Option::is_some) && self.group_names().iter().any(Option::is_none)
+        self.form.is_none()
     }
 
     #[inline]
@@ -115,30 +142,36 @@ impl Match {
     }
 }
 
-/// The iterator of [`Regex::matches`].
-pub struct Matches<'a> {
+/// The iterator of [`Regex::search`].
+pub(crate) struct Matches<'a> {
+    parsed: &'a Parsed,
     engine: &'a Engine,
+    scan: Scan<'a>,
     text: &'a [u8],
-    groups: usize,
     position: usize,
     last_end: Option<usize>,
 }
 
 impl Iterator for Matches<'_> {
-    type Item = Match;
+    type Item = Result<Match, Halt>;
 
-    fn next(&mut self) -> Option<Match> {
-        let mut found = Match(smallvec![None; 2 * (self.groups + 1)]);
-        while self.position <= self.text.len() && self.engine.find(self.text, self.position, &mut found.0) {
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let mut found = Match(smallvec![None; 2 * (self.parsed.groups.len() + 1)]);
+        while self.position <= self.text.len() {
+            match self.engine.find(self.parsed, &mut self.scan, self.text, self.position, &mut found.0) {
+                Ok(is_found) => is_found.then_some(())?,
+                Err(halt) => return Some(Err(halt)),
+            }
             let range = found.range();
             self.position = range.end;
             if range.is_empty() {
-                let is_continuation = |byte: &&u8| **byte & 0xc0 == 0x80;
-                self.position += 1 + self.text[range.end..].iter().skip(1).take_while(is_continuation).count();
+                self.position +=
+                    1 + self.text[range.end..].iter().skip(1).take_while(|&&it| is_continuation(it)).count();
             }
             // An empty match that touches the one before does not count: `regexall("a|", "ab")` is `["a", ""]`.
             if self.last_end.replace(range.end) != Some(range.end) {
-                return Some(found);
+                return Some(Ok(found));
             }
         }
         None

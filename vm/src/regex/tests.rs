@@ -1,4 +1,6 @@
 use super::*;
+use crate::host::Sealed;
+use crate::limits::Limits;
 
 fn all<'a>(pattern: &str, text: &'a str) -> Vec<&'a str> {
     let regex = compile(pattern).expect("a valid pattern");
@@ -30,6 +32,22 @@ fn finds_matches_in_long_text() {
     let text = "ab".repeat(300_000);
     assert_eq!(all("(?:(a)|(b))+", &text), [&text]);
     assert_eq!(all("b", &text).len(), 300_000);
+}
+
+#[test]
+fn searches_are_charged_and_read_no_text_again_and_again() {
+    let text = "0".repeat(50_000);
+    let count = |pattern, steps| {
+        let context = Context::new(&Sealed, Limits { steps, ..Limits::default() });
+        compile(pattern)
+            .unwrap()
+            .search(text.as_bytes(), Some(&context))
+            .try_fold(0, |count, found| found.map(|_| count + 1))
+    };
+    for pattern in ["0*b|0", "(000)*b|0"] {
+        assert_eq!(count(pattern, 100 * text.len() as u64), Ok(text.len()), "{pattern}");
+    }
+    assert_eq!(count("1", 1000), Err(Halt::Steps(1000)));
 }
 
 #[test]
