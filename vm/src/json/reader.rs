@@ -67,7 +67,7 @@ impl<'a> Reader<'a> {
     pub fn value(&mut self) -> Result<Value, Error> {
         match self.item()? {
             Item::Scalar(value) => Ok(value),
-            item => Assembler::default().value(item, self),
+            item => Assembler::remembering(|assembler| assembler.value(item, self)),
         }
     }
 

@@ -37,7 +37,7 @@ pub fn write(value: &Value) -> Result<String, WriteError> {
 
 /// [`write`](fn@write), which gives up once the text is longer than `max_bytes`.
 pub fn write_within(value: &Value, max_bytes: usize) -> Result<String, WriteError> {
-    let mut writer = Writer { out: String::new(), max_bytes };
+    let mut writer = Writer { out: String::with_capacity(value.weight().saturating_mul(16).min(4096)), max_bytes };
     writer.value(value).map(|()| writer.out)
 }
 
@@ -82,6 +82,12 @@ impl Writer {
 
     /// Characters that matter to HTML and JavaScript are escaped too.
     fn string(&mut self, text: &str) {
+        let is_plain = |byte| matches!(byte, b' '..=b'~') & !matches!(byte, b'"' | b'\\' | b'<' | b'>' | b'&');
+        if text.bytes().all(is_plain) {
+            self.out.push('"');
+            self.out.push_str(text);
+            return self.out.push('"');
+        }
         let needs_escape = |next| matches!(next, '\0'..' ' | '"' | '\\' | '<' | '>' | '&' | '\u{2028}' | '\u{2029}');
         self.out.push('"');
         let mut written = 0;

@@ -4,6 +4,7 @@
 //! one [`Shape`], which is sorted only once.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 
 use super::key_order::key_order;
 use super::string::normalized;
@@ -62,6 +63,17 @@ pub struct Assembler<'a> {
 }
 
 impl<'a> Assembler<'a> {
+    /// Runs `work` with the layouts of this thread's earlier documents, since a loop decodes many that are alike.
+    pub(crate) fn remembering<T>(work: impl FnOnce(&mut Self) -> T) -> T {
+        thread_local!(static LAYOUTS: Cell<Vec<Option<Layout>>> = const { Cell::new(Vec::new()) });
+        const ROOM: usize = 16;
+        let (values, keys, open) = (Vec::with_capacity(ROOM), Vec::with_capacity(ROOM), Vec::with_capacity(ROOM));
+        let mut assembler = Self { values, keys, open, layouts: LAYOUTS.take() };
+        let result = work(&mut assembler);
+        LAYOUTS.set(assembler.layouts);
+        result
+    }
+
     /// Reads the rest of the value that starts with `item`, as tuples and objects.
     pub fn value<R: Pull<'a>>(&mut self, mut item: Item, reader: &mut R) -> Result<Value, R::Error> {
         loop {
@@ -110,8 +122,7 @@ impl<'a> Assembler<'a> {
             build(shape.clone(), &mut order[..keys.len()].iter().map(|&at| std::mem::take(&mut values[at as usize])))
         } else {
             let (shape, order) = sort(keys, |earlier, later| reader.repeated_key(&values[earlier], &values[later]))?;
-            // The outermost record is the last, so it has nothing to share with.
-            if let Some(slot) = slot.filter(|_| order.len() == keys.len() && (start > 0 || self.open.len() != 1)) {
+            if let Some(slot) = slot.filter(|_| order.len() == keys.len()) {
                 let order = std::array::from_fn(|index| order.get(index).map_or(0, |&at| at as u8));
                 self.layouts.resize(REMEMBERED_LAYOUTS, None);
                 self.layouts[slot] = Some(Layout { shape: shape.clone(), order });

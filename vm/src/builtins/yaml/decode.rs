@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use libyaml_safer::{EventData, ScalarStyle};
 
 use super::events::{Events, Source};
-use super::scalar;
+use super::{scalar, simple};
 use crate::builtins::{Call, CallError};
 use crate::context::Context;
 use crate::limits::{Halt, Limits};
@@ -12,10 +12,15 @@ use crate::types::{Type, convert};
 use crate::value::{Shape, Value};
 
 pub(super) fn decode(call: &Call) -> Result<Value, CallError> {
-    let source = Source::new(call.str(0));
+    call.walk(call.bytes(0).len())?;
+    simple::read(call.str(0)).map_or_else(|| parse(call.str(0), call.context), Ok)
+}
+
+pub(super) fn parse(text: &str, context: &Context) -> Result<Value, CallError> {
+    let source = Source::new(text);
     let mut builder = Builder {
         events: Events::new(&source),
-        context: call.context,
+        context,
         open: Vec::new(),
         anchors: HashMap::default(),
         shapes: HashSet::default(),

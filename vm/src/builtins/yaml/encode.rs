@@ -18,7 +18,7 @@ pub(super) fn encode(call: &Call) -> Result<Value, CallError> {
     if !value.is_wholly_known() {
         return Ok(call.unknown(Type::String).into());
     }
-    let mut writer = Writer { out: String::new(), column: 0, limits: call.context.limits };
+    let mut writer = Writer { out: String::with_capacity(128), column: 0, limits: call.context.limits };
     writer.value(value, if has_entries(value) { 0 } else { 2 })?;
     writer.new_line(0);
     if value.elements().is_none() && value.as_str().is_none() {
@@ -54,7 +54,12 @@ impl Writer {
     }
 
     fn push_str(&mut self, text: &str) {
-        text.chars().for_each(|c| self.push(c));
+        if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+            self.out.push_str(text);
+            self.column += text.len();
+        } else {
+            text.chars().for_each(|c| self.push(c));
+        }
     }
 
     fn new_line(&mut self, indent: usize) {
@@ -138,6 +143,11 @@ impl Writer {
 
     /// Writes a string between double quotes. With an indent, it may be folded.
     fn quoted(&mut self, text: &str, indent: Option<usize>) -> Result<(), CallError> {
+        if text.bytes().all(|byte| matches!(byte, b'!' | b'#'..=b'[' | b']'..=b'~')) {
+            self.out.extend(["\"", text, "\""]);
+            self.column += text.len() + 2;
+            return Ok(());
+        }
         // A leading byte order mark has every character escaped: `"\uFEFF\x61"`.
         let escapes_all = text.starts_with('\u{feff}');
         self.push('"');

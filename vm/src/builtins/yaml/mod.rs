@@ -4,6 +4,7 @@ mod decode;
 mod encode;
 mod events;
 mod scalar;
+mod simple;
 #[cfg(test)]
 mod tests;
 

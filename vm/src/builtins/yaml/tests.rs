@@ -27,6 +27,28 @@ const SYNTAX: &[&str] = &[
     "%", "%c3", "%TAG ", "%YAML 1.", "---", "...", "<<",
 ];
 
+#[rustfmt::skip]
+const LINE_STARTS: &[&str] = &[
+    "a: ", "b:", "- ", "-", "- a: ", "- - ", "\"c\": ", "no : ", "1.0: ", "~: ", "'<<': ", "", "", "# ", "---", "- b:",
+];
+#[rustfmt::skip]
+const LINE_ENDS: &[&str] = &[
+    "", "", "", "x", "x", "x y", "12", "-1", "yes", "é", "'x'", "\"1\"", "[a, [1], {}]", "{a: b, n: [~]}", "[]", " ", " # c", "#",
+    ":", ": ", "a:b", ",", "]", "[a", "{a}", "{a: }", "?", "!,", "\\'", "- ", ".nan", "2001-01-01",
+];
+
+/// Lines that often make a document, and often just fail to.
+fn lines() -> impl Strategy<Value = String> {
+    let line =
+        (select(&[0, 0, 0, 1, 2, 2, 4][..]), select(LINE_STARTS), prop::collection::vec(select(LINE_ENDS), 0..3));
+    let line = line.prop_map(|(indent, start, end)| format!("{:indent$}{start}{}", "", end.concat()));
+    prop::collection::vec(line, 1..5).prop_map(|lines| lines.join("\n"))
+}
+
+fn parse(text: &str) -> Option<Value> {
+    super::decode::parse(text, &Context::new(&Sealed, Limits::default())).ok()
+}
+
 const PROSE: &[&str] = &["a", "yes", " ", "  ", "\n", "\t", "\"", "\\", "/", "'", "!,", ":]", "😀", LONG_WORD];
 const LONG_WORD: &str = "supercalifragilisticexpialidocious";
 
@@ -37,6 +59,13 @@ proptest! {
     #[test]
     fn any_text_gives_a_value_or_an_ordinary_error(text in text_of(SYNTAX)) {
         prop_assert!(matches!(decode(&text), Ok(_) | Err(CallError::Failed(_))));
+    }
+
+    #[test]
+    fn the_fast_path_agrees_with_the_parser(text in prop_oneof![4 => lines(), 1 => text_of(SYNTAX)]) {
+        if let Some(value) = super::simple::read(&text) {
+            prop_assert_eq!(Some(value), parse(&text));
+        }
     }
 
     #[test]
@@ -52,6 +81,12 @@ fn the_inputs_on_which_the_library_panics_have_answers() {
     for text in ["\"a\\", "[!!str, a]", "[!, a]", "{!<a>, b}", "[!<a,b>, c]"] {
         assert!(matches!(decode(text), Err(CallError::Failed(_))), "{text}");
     }
+}
+
+#[test]
+fn the_fast_path_takes_an_ordinary_file() {
+    let text = "# Teams\n---\nteams:\n- name: Zoë # lead\n  on: [a, {b: 'c'}]\n\n  url: a://b#c\n-\n  - 1.5\nempty:\nlast:\n  x";
+    assert_eq!(super::simple::read(text), Some(parse(text).unwrap()));
 }
 
 #[test]

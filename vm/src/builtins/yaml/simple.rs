@@ -1,0 +1,255 @@
+//! The fast path for the YAML that most files keep to: block collections, and brackets and scalars on one line.
+//!
+//! It reports nothing. At an anchor, a tag, an escape, a scalar of several lines or any fault, it gives up, and the
+//! document is left to the full parser. A property test holds the two together.
+
+use std::borrow::Cow;
+
+use libyaml_safer::ScalarStyle;
+use smallvec::SmallVec;
+
+use super::scalar;
+use crate::types::{Type, convert};
+use crate::value::{Assembler, Item, Pull, Value};
+
+const DEEPEST: usize = 64;
+/// YAML itself allows about a thousand bytes.
+const LONGEST_KEY: usize = 256;
+
+/// The value of a document, unless it needs the parser.
+pub(super) fn read(text: &str) -> Option<Value> {
+    let is_printable = |byte| matches!(byte, b' '..=b'~' | b'\n');
+    let is_ordinary = |c: char| u8::try_from(c).is_ok_and(is_printable) || c.is_alphanumeric();
+    if !text.bytes().fold(true, |all, byte| all & is_printable(byte)) && !text.chars().all(is_ordinary) {
+        return None;
+    }
+    let mut reader = Reader { text, at: 0, line: 0, line_content: 0, open: SmallVec::new(), just_opened: false };
+    reader.skip_blank();
+    if reader.column() == 0 && text[reader.at..].starts_with("---\n") {
+        reader.at += 3;
+        reader.skip_blank();
+    }
+    let item = reader.node().ok()?;
+    let value = Assembler::remembering(|assembler| assembler.value(item, &mut reader)).ok()?;
+    reader.skip_blank();
+    reader.peek().is_none().then_some(value)
+}
+
+struct GaveUp;
+
+#[derive(Clone, Copy)]
+enum Open {
+    /// With the column of its keys.
+    Mapping(usize),
+    /// With the column of its dashes.
+    Sequence(usize),
+    Flow,
+}
+
+struct Reader<'a> {
+    text: &'a str,
+    at: usize,
+    /// Where the current line starts, and where its indentation ends.
+    line: usize,
+    line_content: usize,
+    open: SmallVec<[Open; 8]>,
+    just_opened: bool,
+}
+
+fn require(condition: bool) -> Result<(), GaveUp> {
+    if condition { Ok(()) } else { Err(GaveUp) }
+}
+
+impl<'a> Reader<'a> {
+    fn byte(&self, at: usize) -> Option<u8> {
+        self.text.as_bytes().get(at).copied()
+    }
+
+    fn peek(&self) -> Option<u8> {
+        self.byte(self.at)
+    }
+
+    fn column(&self) -> usize {
+        self.at - self.line
+    }
+
+    /// Whether `indicator` is at this offset, with white space or nothing after it.
+    fn is_indicator(&self, at: usize, indicator: u8) -> bool {
+        self.byte(at) == Some(indicator) && matches!(self.byte(at + 1), None | Some(b' ' | b'\n'))
+    }
+
+    fn skip_spaces(&mut self) {
+        while self.peek() == Some(b' ') {
+            self.at += 1;
+        }
+    }
+
+    /// Moves past spaces, comments and line breaks.
+    fn skip_blank(&mut self) {
+        loop {
+            self.skip_spaces();
+            match self.peek() {
+                Some(b'#') if self.column() == 0 || self.byte(self.at - 1) == Some(b' ') => {
+                    self.at = self.text[self.at..].find('\n').map_or(self.text.len(), |end| self.at + end);
+                }
+                Some(b'\n') => {
+                    (self.line, self.at) = (self.at + 1, self.at + 1);
+                    self.skip_spaces();
+                    self.line_content = self.at;
+                }
+                _ => return,
+            }
+        }
+    }
+
+    fn start(&mut self, open: Open, item: Item) -> Result<Item, GaveUp> {
+        self.open.push(open);
+        self.just_opened = true;
+        require(self.open.len() <= DEEPEST).map(|()| item)
+    }
+
+    /// Reads the start of a value in a place where a block collection may begin.
+    fn node(&mut self) -> Result<Item, GaveUp> {
+        let start = self.at;
+        if self.is_indicator(start, b'-') {
+            return self.start(Open::Sequence(self.column()), Item::Sequence);
+        }
+        let item = self.inline(false)?;
+        if matches!(item, Item::Scalar(_)) && self.is_indicator(self.at, b':') {
+            self.at = start;
+            return self.start(Open::Mapping(self.column()), Item::Record);
+        }
+        Ok(item)
+    }
+
+    /// Reads a scalar, or an opening bracket.
+    fn inline(&mut self, in_flow: bool) -> Result<Item, GaveUp> {
+        if let Some(bracket @ (b'[' | b'{')) = self.peek() {
+            self.at += 1;
+            return self.start(Open::Flow, if bracket == b'[' { Item::Sequence } else { Item::Record });
+        }
+        let (text, style) = self.scalar(in_flow)?;
+        scalar::resolve(text, None, style).map(Item::Scalar).map_err(|_| GaveUp)
+    }
+
+    fn scalar(&mut self, in_flow: bool) -> Result<(&'a str, ScalarStyle), GaveUp> {
+        let rest = &self.text[self.at..];
+        match rest.as_bytes() {
+            [quote @ (b'"' | b'\''), inside @ ..] => {
+                let len =
+                    inside.iter().position(|byte| byte == quote || matches!(byte, b'\\' | b'\n')).ok_or(GaveUp)?;
+                self.at += len + 2;
+                // Without escapes, the two kinds of quote mean the same.
+                require(inside[len] == *quote).map(|()| (&rest[1..=len], ScalarStyle::DoubleQuoted))
+            }
+            [b'-' | b'.', first, ..] if first.is_ascii_alphanumeric() => self.plain(in_flow),
+            [first, ..] if first.is_ascii_alphanumeric() || matches!(first, b'_' | b'/' | b'~' | b'$' | 0x80..) => {
+                self.plain(in_flow)
+            }
+            _ => Err(GaveUp),
+        }
+    }
+
+    fn plain(&mut self, in_flow: bool) -> Result<(&'a str, ScalarStyle), GaveUp> {
+        let start = self.at;
+        while let Some(byte) = self.peek() {
+            match byte {
+                b'\n' => break,
+                b':' if self.is_indicator(self.at, b':') => break,
+                b' ' if self.byte(self.at + 1) == Some(b'#') => break,
+                b',' | b']' | b'}' if in_flow => break,
+                b':' | b'?' | b'[' | b'{' if in_flow => return Err(GaveUp),
+                _ => self.at += 1,
+            }
+        }
+        Ok((self.text[start..self.at].trim_ascii_end(), ScalarStyle::Plain))
+    }
+
+    fn key(&mut self, in_flow: bool) -> Result<Cow<'a, str>, GaveUp> {
+        let start = self.at;
+        let (text, style) = self.scalar(in_flow)?;
+        require(self.is_indicator(self.at, b':') && self.at - start <= LONGEST_KEY && text != "<<")?;
+        self.at += 1;
+        let key = scalar::resolve(text, None, style).map_err(|_| GaveUp)?;
+        if key.as_bytes() == Some(text.as_bytes()) {
+            return Ok(text.into());
+        }
+        Ok(convert(&key, &Type::String).map_err(|_| GaveUp)?.as_str().ok_or(GaveUp)?.to_owned().into())
+    }
+
+    /// Moves to the next entry of the innermost collection, or closes that.
+    fn next_entry(&mut self, bracket: u8) -> Result<bool, GaveUp> {
+        let is_first = std::mem::take(&mut self.just_opened);
+        let has_entry = match *self.open.last().ok_or(GaveUp)? {
+            Open::Flow => self.next_in_flow(bracket, is_first)?,
+            _ if is_first => true,
+            Open::Mapping(column) => self.next_line_at(column)?,
+            Open::Sequence(column) => self.next_line_at(column)? && self.is_indicator(self.at, b'-'),
+        };
+        if !has_entry {
+            self.open.pop();
+        }
+        Ok(has_entry)
+    }
+
+    fn next_in_flow(&mut self, bracket: u8, is_first: bool) -> Result<bool, GaveUp> {
+        self.skip_spaces();
+        if self.peek() == Some(bracket) {
+            self.at += 1;
+            return Ok(false);
+        }
+        if !is_first {
+            require(self.peek() == Some(b','))?;
+            self.at += 1;
+            self.skip_spaces();
+        }
+        Ok(true)
+    }
+
+    /// Whether the next line is indented to this column. A deeper one would continue a scalar.
+    fn next_line_at(&mut self, column: usize) -> Result<bool, GaveUp> {
+        self.skip_blank();
+        if self.peek().is_none() {
+            return Ok(false);
+        }
+        require(self.at == self.line_content && self.column() <= column).map(|()| self.column() == column)
+    }
+
+    fn is_in_flow(&self) -> bool {
+        matches!(self.open.last(), Some(Open::Flow))
+    }
+}
+
+impl<'a> Pull<'a> for Reader<'a> {
+    type Error = GaveUp;
+
+    fn item(&mut self) -> Result<Item, GaveUp> {
+        let Some(&parent @ (Open::Mapping(column) | Open::Sequence(column))) = self.open.last() else {
+            self.skip_spaces();
+            return self.inline(true);
+        };
+        self.skip_blank();
+        match parent {
+            _ if self.peek().is_none() => Ok(Item::Scalar(Value::NULL)),
+            Open::Mapping(_) if self.at != self.line_content => self.inline(false),
+            // A sequence need not be indented under its key.
+            Open::Mapping(_) if self.column() == column && self.is_indicator(self.at, b'-') => self.node(),
+            _ if self.column() > column => self.node(),
+            _ => Ok(Item::Scalar(Value::NULL)),
+        }
+    }
+
+    fn next_element(&mut self) -> Result<bool, GaveUp> {
+        let has_element = self.next_entry(b']')?;
+        self.at += usize::from(has_element && !self.is_in_flow());
+        Ok(has_element)
+    }
+
+    fn next_key(&mut self) -> Result<Option<Cow<'a, str>>, GaveUp> {
+        self.next_entry(b'}')?.then(|| self.key(self.is_in_flow())).transpose()
+    }
+
+    fn repeated_key(&self, _: &Value, _: &Value) -> Result<(), GaveUp> {
+        Ok(())
+    }
+}
