@@ -43,7 +43,7 @@ pub struct Usage {
 pub struct Outcome {
     pub usage: Usage,
     pub status: Option<i32>,
-    /// The start of both of its streams.
+    /// The start of its standard error, and then that of its standard output.
     pub output: String,
 }
 
@@ -77,15 +77,14 @@ impl Job {
 pub fn serve(job: &str) -> Result<()> {
     let job: Job = serde_json::from_str(job)?;
     let scratch = tempfile::tempdir()?;
-    let (input, output) = (scratch.path().join("input"), scratch.path().join("output"));
+    let [input, output, errors] = ["input", "output", "errors"].map(|name| scratch.path().join(name));
     fs::write(&input, &job.input)?;
     setrlimit(Resource::RLIMIT_CPU, job.cpu_limit, job.cpu_limit)?;
     job.cores.map(keep_to_cores).transpose()?;
 
-    let sink = File::create(&output)?;
     let mut command = Command::new(&job.program);
     command.args(&job.arguments).current_dir(&job.folder);
-    command.stdin(File::open(input)?).stdout(sink.try_clone()?).stderr(sink);
+    command.stdin(File::open(input)?).stdout(File::create(&output)?).stderr(File::create(&errors)?);
     // Cargo's search path would slow the loader down, and Terraform would ask the network for its latest version.
     command.env_remove("LD_LIBRARY_PATH").env("CHECKPOINT_DISABLE", "1");
     let start = Instant::now();
@@ -96,7 +95,14 @@ pub fn serve(job: &str) -> Result<()> {
     let cpu = (used.user_time() + used.system_time()).num_microseconds() as f64 / 1e6;
     let peak_bytes = used.max_rss() as f64 * if cfg!(target_os = "macos") { 1.0 } else { 1024.0 };
     let usage = Usage { cpu, wall, peak_bytes, stopped: status.signal() == Some(libc::SIGKILL) };
-    println!("{}", serde_json::to_string(&Outcome { usage, status: status.code(), output: start_of(&output)? })?);
+    println!(
+        "{}",
+        serde_json::to_string(&Outcome {
+            usage,
+            status: status.code(),
+            output: start_of(&errors)? + &start_of(&output)?
+        })?
+    );
     Ok(())
 }
 

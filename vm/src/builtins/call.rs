@@ -9,7 +9,7 @@ use crate::context::Context;
 use crate::limits::Halt;
 use crate::number::Number;
 use crate::types::{Type, convert};
-use crate::value::{Marks, Origins, Unknown, Value, Wait};
+use crate::value::{Marks, Origins, Unknown, Value, View, Wait};
 
 /// The arguments of one call, already made to fit their parameters.
 ///
@@ -135,8 +135,20 @@ impl Param {
                 (self.marked || arg.deep_marks().is_empty())
                     && if arg.is_null() { self.null && self.dynamic } else { arg.is_known() }
             }
-            Ty::List(_) | Ty::Set(_) | Ty::Map(_) => false,
+            Ty::List(element) => matches!(arg.view(), View::List(_)) && element.suits_elements_of(arg),
+            Ty::Set(element) => matches!(arg.view(), View::Set(_)) && element.suits_elements_of(arg),
+            Ty::Map(_) => false,
         }
+    }
+}
+
+impl Ty {
+    fn suits_elements_of(self, collection: &Value) -> bool {
+        collection.is_plain()
+            && matches!(
+                (self, collection.element_type()),
+                (Self::Any, _) | (Self::String, Some(Type::String)) | (Self::Bool, Some(Type::Bool))
+            )
     }
 }
 

@@ -120,7 +120,9 @@ fn title(call: &Call) -> Result<Value, CallError> {
     let separates = |c: char| if c.is_ascii() { !c.is_ascii_alphanumeric() && c != '_' } else { c.is_whitespace() };
     let mut starts_word = true;
     let recase = |c| if std::mem::replace(&mut starts_word, separates(c)) { unicode::to_title(c) } else { c };
-    Ok(call.str(0).chars().map(recase).collect::<String>().into())
+    let mut titled = String::with_capacity(call.bytes(0).len());
+    titled.extend(call.str(0).chars().map(recase));
+    Ok(titled.into())
 }
 
 fn trim(call: &Call) -> Result<Value, CallError> {
@@ -177,7 +179,13 @@ fn replace_all(call: &Call, text: &str, old: &str, new: &str) -> Result<Value, C
     if call.context.limits.check_string(length_with(text.len() + 1)).is_err() {
         call.context.limits.check_string(length_with(text.matches(old).count()))?;
     }
-    Ok(text.replace(old, new).into())
+    let mut characters = old.chars();
+    // A searcher for one character needs no preparing.
+    Ok(match (characters.next(), characters.next()) {
+        (Some(only), None) => text.replace(only, new),
+        _ => text.replace(old, new),
+    }
+    .into())
 }
 
 fn join(call: &Call) -> Result<Value, CallError> {
@@ -220,8 +228,11 @@ fn split(call: &Call) -> Result<Value, CallError> {
 }
 
 fn reverse(call: &Call) -> Result<Value, CallError> {
-    // Reversing each grapheme and then the whole puts the graphemes' own bytes back in order.
-    let mut bytes: Vec<u8> = grapheme::graphemes(call.str(0)).flat_map(|each| each.bytes().rev()).collect();
+    let mut bytes = call.bytes(0).to_vec();
+    if !grapheme::is_plain(&bytes) {
+        // Reversing each grapheme and then the whole puts the graphemes' own bytes back in order.
+        bytes = grapheme::graphemes(call.str(0)).flat_map(|each| each.bytes().rev()).collect();
+    }
     bytes.reverse();
     Ok(String::from_utf8(bytes).expect("whole graphemes were moved").into())
 }

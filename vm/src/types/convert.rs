@@ -97,6 +97,9 @@ fn to_collection(value: &Value, to: &Type) -> Result<Value, ConvertError> {
     if value.has_unknown_length() && matches!(to, Type::List(_)) {
         return Ok(Unknown::derived(fill_dynamic(to, &value.ty()), [value]).into());
     }
+    if let (None, Type::List(_), Some(element)) = (own, to, primitive_type_of_all(elements, wanted)) {
+        return Ok(Value::list(element, elements.iter().cloned()));
+    }
     let mut element = match (wanted, own) {
         (Type::Dynamic, Some(own)) => own.clone(),
         (Type::Dynamic, None) if !elements.is_empty() => shared_type(value, elements)?,
@@ -121,6 +124,12 @@ fn to_collection(value: &Value, to: &Type) -> Result<Value, ConvertError> {
         (Type::Set(_), _) => Value::set(element, converted),
         _ => Value::list(element, converted),
     })
+}
+
+/// The type of elements that need no conversion, in the commonest case: all are strings, or all bools.
+fn primitive_type_of_all(elements: &[Value], wanted: &Type) -> Option<Type> {
+    let fits = |ty: &Type| (wanted == ty || *wanted == Type::Dynamic) && elements.iter().all(|it| it.has_type(ty));
+    [Type::String, Type::Bool].into_iter().find(|ty| !elements.is_empty() && fits(ty))
 }
 
 fn convert_each(collection: &Value, elements: &[Value], to: &Type) -> Result<Vec<Value>, ConvertError> {

@@ -9,6 +9,8 @@ struct Entry {
     at: usize,
 }
 
+/// Up to this many keys, an ordinary sort is quicker.
+pub(crate) const QUICKER_TO_COMPARE: usize = 32;
 const WORD: usize = size_of::<u64>();
 const DROPPED: usize = usize::MAX;
 

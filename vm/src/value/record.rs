@@ -4,6 +4,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 
 use super::collection::{Items, items};
+use super::key_order::{QUICKER_TO_COMPARE, key_order};
 use super::{Repr, Value};
 use crate::types::Type;
 
@@ -21,6 +22,12 @@ impl Shape {
 
     /// Sorts entries by their string keys and parts them. The last of equal keys wins.
     pub fn sort<T>(mut entries: Vec<(Value, T)>) -> (Self, Vec<T>) {
+        if entries.len() > QUICKER_TO_COMPARE {
+            let order = key_order(entries.len(), |at| entries[at].0.as_bytes().unwrap_or_default(), |_, _| ());
+            let shape = Self::new(order.iter().map(|&at| std::mem::take(&mut entries[at].0)));
+            let mut items: Vec<Option<T>> = entries.into_iter().map(|(_, item)| Some(item)).collect();
+            return (shape, order.iter().map(|&at| items[at].take().expect("each position comes once")).collect());
+        }
         if !entries.is_sorted_by(|left, right| left.0.compare_text(&right.0).is_lt()) {
             entries.sort_by(|left, right| left.0.compare_text(&right.0));
             entries.dedup_by(|later, earlier| {

@@ -4,10 +4,9 @@ use std::cmp::Ordering;
 use std::fmt::Write;
 
 use super::collection::items;
+use super::key_order::QUICKER_TO_COMPARE;
 use super::{Marks, Quoted, Repr, Value, View, string_order};
 use crate::types::Type;
-
-const QUICKER_TO_COMPARE: usize = 32;
 
 impl Value {
     /// The set of values that all have the type `element`. Their marks move to the set.
@@ -111,7 +110,13 @@ fn write_text(value: &Value, out: &mut String) {
         View::Null => out.push('~'),
         View::Unknown(_) => out.push('?'),
         View::Bool(value) => out.push(if value { 'T' } else { 'F' }),
-        View::Number(number) => out.push_str(&number.to_set_key()),
+        View::Number(number) => match number.as_small() {
+            Some(whole @ 1..10_000_000_000) => write!(out, "{whole}").expect("a string accepts any text"),
+            _ => out.push_str(&number.to_set_key()),
+        },
+        View::String(text) if text.bytes().all(|byte| matches!(byte, b' '..=b'~') && !b"\"\\".contains(&byte)) => {
+            out.extend(["\"", text, "\""]);
+        }
         View::String(text) => write!(out, "{}", Quoted(text)).expect("a string accepts any text"),
     }
 }

@@ -1,5 +1,7 @@
 //! The functions of maps and objects.
 
+use smallvec::SmallVec;
+
 use super::merge::{merge, merge_type};
 use super::{Outcome, STRINGS, converted, expected};
 use crate::builtins::{Builtin, Call, CallError, Param, Ty};
@@ -112,18 +114,15 @@ fn transpose(call: &Call) -> Outcome {
     let Some(record) = call.args[0].as_record().filter(|_| call.args[0].is_wholly_known()) else {
         return Ok(call.unknown(call.args[0].ty()).into());
     };
-    let mut pairs: Vec<(&Value, &Value)> = Vec::new();
+    let mut groups = foldhash::HashMap::<&Value, SmallVec<[&Value; 2]>>::default();
     for (key, list) in record.entries() {
         let strings = list.elements().filter(|strings| !strings.iter().any(Value::is_null));
         let strings = strings.ok_or_else(|| CallError::failed(format!("there is a null under {}", Brief(key))))?;
-        pairs.extend(strings.iter().map(|string| (string, key)));
+        strings.iter().for_each(|string| groups.entry(string).or_default().push(key));
     }
-    call.walk(pairs.len())?;
-    pairs.sort_by(|left, right| left.0.compare_text(right.0));
-    let entry = |group: &[(&Value, &Value)]| {
-        (group[0].0.clone(), Value::list(Type::String, group.iter().map(|&(_, key)| key.clone())))
-    };
-    Ok(Value::map(STRINGS.into(), pairs.chunk_by(|left, right| left.0.same_text(right.0)).map(entry)))
+    call.walk(call.args[0].weight())?;
+    let list = |keys: SmallVec<[&Value; 2]>| Value::list(Type::String, keys.into_iter().cloned());
+    Ok(Value::map(STRINGS.into(), groups.into_iter().map(|(string, keys)| (string.clone(), list(keys)))))
 }
 
 fn values(call: &Call) -> Outcome {

@@ -100,11 +100,10 @@ fn coalesce(call: &Call) -> Outcome {
     if call.args.is_empty() {
         return Err(CallError::failed("it needs at least one argument"));
     }
-    let shared = if call.args.iter().all(|arg| arg.has_type(&Type::String)) {
-        Type::String
-    } else {
-        unify_values(call.args.iter().copied()).ok_or_else(|| CallError::failed("its arguments share no type"))?
-    };
+    let is_shared = |ty: &Type| call.args.iter().all(|arg| arg.has_type(ty));
+    let shared = [Type::String, Type::Number, Type::Bool].into_iter().find(is_shared);
+    let shared = shared.or_else(|| unify_values(call.args.iter().copied()));
+    let shared = shared.ok_or_else(|| CallError::failed("its arguments share no type"))?;
     for arg in call.args {
         // What does not convert after all, such as a map that lacks an attribute, is passed over.
         let Ok(candidate) = convert(arg, &shared) else { continue };

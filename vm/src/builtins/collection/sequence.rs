@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use smallvec::SmallVec;
+
 use super::{LIST, Outcome, QUICKER_TO_SCAN, STRINGS};
 use super::{chain, converted, element_type, expected, first_argument_type, settle};
 use crate::builtins::{Builtin, Call, CallError, Param, Ty};
@@ -87,7 +89,10 @@ fn compact(call: &Call) -> Outcome {
         return Ok(call.unknown(STRINGS.into()).into());
     }
     let has_text = |element: &&Value| element.as_bytes().is_some_and(|text| !text.is_empty());
-    Ok(Value::list(Type::String, call.elements(0).iter().filter(has_text).cloned().collect::<Vec<_>>()))
+    if call.elements(0).iter().all(|element| has_text(&element)) {
+        return Ok(call.args[0].clone());
+    }
+    Ok(Value::list(Type::String, call.elements(0).iter().filter(has_text).cloned().collect::<SmallVec<[_; 8]>>()))
 }
 
 fn concat(call: &Call) -> Outcome {
@@ -143,7 +148,7 @@ fn distinct(call: &Call) -> Outcome {
     if !list.is_wholly_known() {
         return Ok(call.unknown(list.ty()).into());
     }
-    let firsts: Vec<&Value> = if elements.len() <= QUICKER_TO_SCAN {
+    let firsts: SmallVec<[&Value; QUICKER_TO_SCAN]> = if elements.len() <= QUICKER_TO_SCAN {
         let is_first = |&(index, element): &(usize, &Value)| !elements[..index].contains(element);
         elements.iter().enumerate().filter(is_first).map(|(_, element)| element).collect()
     } else {

@@ -2,7 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use super::{Outcome, chain, converted, element_type, expected, settle};
+use super::{Outcome, QUICKER_TO_SCAN, chain, converted, element_type, expected, settle};
 use crate::builtins::{Builtin, Call, CallError, Param, Ty};
 use crate::types::{Type, convert, unify, unify_values};
 use crate::value::{Value, View};
@@ -44,6 +44,9 @@ pub static FUNCTIONS: &[Builtin] = &[
 
 /// The type that the sets are converted to. An empty set of no type has no say.
 fn shared_set_type(call: &Call) -> Outcome<Type> {
+    if call.args.iter().all(|set| set.element_type() == Some(&Type::String)) {
+        return Ok(Type::set(Type::String));
+    }
     let has_say = |set: &&&Value| set.element_type() != Some(&Type::Dynamic) || set.elements() != Some(&[]);
     let elements: Vec<Type> = call.args.iter().filter(has_say).map(|set| element_type(set)).collect();
     let shared = if elements.is_empty() { Some(Type::Dynamic) } else { unify(&elements) };
@@ -83,7 +86,8 @@ fn filter(call: &Call, present: bool) -> Outcome {
     let mut kept = sets[0].elements().unwrap_or_default().to_vec();
     for other in &sets[1..] {
         let others = other.elements().unwrap_or_default();
-        if others.iter().all(|member| member.as_bytes().is_some()) {
+        let is_worth_hashing = others.len() > QUICKER_TO_SCAN && kept.len() > others.len() / QUICKER_TO_SCAN;
+        if !is_worth_hashing && others.iter().all(|member| member.as_bytes().is_some()) {
             // A set of strings is in their order. Anything else sorts before them, and is not found.
             kept.retain(|element| others.binary_search_by(|member| member.compare_text(element)).is_ok() == present);
         } else {

@@ -1,6 +1,6 @@
 //! The format strings of `formatdate`, in which a run of one letter stands for a field.
 
-use super::Moment;
+use super::moment::{Moment, push_padded};
 
 const MONTHS: [&str; 12] = [
     "January",
@@ -19,7 +19,7 @@ const MONTHS: [&str; 12] = [
 const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 
 pub(super) fn format(mut layout: &str, moment: Moment) -> Result<String, String> {
-    let mut out = String::new();
+    let mut out = String::with_capacity(layout.len() + 8);
     while let Some(first) = layout.chars().next() {
         layout = if first == '\'' {
             quoted(&layout[1..], &mut out).ok_or("a quotation that opens with ' is never closed")?
@@ -58,30 +58,29 @@ fn quoted<'a>(mut rest: &'a str, out: &mut String) -> Option<&'a str> {
 
 fn field(run: &str, moment: Moment, out: &mut String) -> Option<()> {
     let time = moment.local;
-    let number = |value: i16| format!("{value:0width$}", width = run.len());
     let month = MONTHS[time.month() as usize - 1];
     let weekday = || WEEKDAYS[time.weekday().to_monday_zero_offset() as usize];
-    let text: &str = match run {
-        "YYYY" => &number(time.year()),
-        "YY" => &number(time.year() % 100),
-        "MMMM" => month,
-        "MMM" => &month[..3],
-        "MM" | "M" => &number(time.month().into()),
-        "DD" | "D" => &number(time.day().into()),
-        "EEEE" => weekday(),
-        "EEE" => &weekday()[..3],
-        "hh" | "h" => &number(time.hour().into()),
-        "HH" | "H" => &number(((time.hour() + 11) % 12 + 1).into()),
-        "AA" => ["AM", "PM"][time.hour() as usize / 12],
-        "aa" => ["am", "pm"][time.hour() as usize / 12],
-        "mm" | "m" => &number(time.minute().into()),
-        "ss" | "s" => &number(time.second().into()),
-        "ZZZZZ" => &moment.offset_text(None, ":"),
-        "ZZZZ" => &moment.offset_text(None, ""),
-        "ZZZ" => &moment.offset_text(Some("UTC"), ""),
-        "Z" => &moment.offset_text(Some("Z"), ":"),
+    let width = run.len();
+    match run {
+        "YYYY" => push_padded(out, time.year(), width),
+        "YY" => push_padded(out, time.year() % 100, width),
+        "MMMM" => out.push_str(month),
+        "MMM" => out.push_str(&month[..3]),
+        "MM" | "M" => push_padded(out, time.month(), width),
+        "DD" | "D" => push_padded(out, time.day(), width),
+        "EEEE" => out.push_str(weekday()),
+        "EEE" => out.push_str(&weekday()[..3]),
+        "hh" | "h" => push_padded(out, time.hour(), width),
+        "HH" | "H" => push_padded(out, (time.hour() + 11) % 12 + 1, width),
+        "AA" => out.push_str(["AM", "PM"][time.hour() as usize / 12]),
+        "aa" => out.push_str(["am", "pm"][time.hour() as usize / 12]),
+        "mm" | "m" => push_padded(out, time.minute(), width),
+        "ss" | "s" => push_padded(out, time.second(), width),
+        "ZZZZZ" => moment.push_offset(out, None, ":"),
+        "ZZZZ" => moment.push_offset(out, None, ""),
+        "ZZZ" => moment.push_offset(out, Some("UTC"), ""),
+        "Z" => moment.push_offset(out, Some("Z"), ":"),
         _ => return None,
-    };
-    out.push_str(text);
+    }
     Some(())
 }

@@ -120,25 +120,33 @@ impl Moment {
         let start = self.local.with().year(self.local.year() - era).build().expect("the calendar repeats");
         let end = start.saturating_add(SignedDuration::from_nanos(nanoseconds));
         let year = end.year() + era;
-        format!(
-            "{}{:04}-{:02}-{:02}T{:02}:{:02}:{:02}{}",
-            if year < 0 { "-" } else { "" },
-            year.abs(),
-            end.month(),
-            end.day(),
-            end.hour(),
-            end.minute(),
-            end.second(),
-            self.offset_text(Some("Z"), ":"),
-        )
+        let mut text = String::with_capacity(32);
+        text.push_str(if year < 0 { "-" } else { "" });
+        push_padded(&mut text, year, 4);
+        for (separator, field) in "--T::".chars().zip([end.month(), end.day(), end.hour(), end.minute(), end.second()])
+        {
+            text.push(separator);
+            push_padded(&mut text, field, 2);
+        }
+        self.push_offset(&mut text, Some("Z"), ":");
+        text
     }
 
-    /// The offset as a sign, hours and minutes, or as `utc` if there is one and the offset is zero.
-    pub fn offset_text(self, utc: Option<&str>, separator: &str) -> String {
-        let (sign, minutes) = (if self.offset_minutes < 0 { '-' } else { '+' }, self.offset_minutes.abs());
-        match utc {
-            Some(utc) if minutes == 0 => utc.into(),
-            _ => format!("{sign}{:02}{separator}{:02}", minutes / 60, minutes % 60),
+    /// Appends the offset as a sign, hours and minutes, or as `utc` if there is one and the offset is zero.
+    pub fn push_offset(self, out: &mut String, utc: Option<&str>, separator: &str) {
+        if let (Some(utc), 0) = (utc, self.offset_minutes) {
+            return out.push_str(utc);
         }
+        out.push(if self.offset_minutes < 0 { '-' } else { '+' });
+        push_padded(out, self.offset_minutes / 60, 2);
+        out.push_str(separator);
+        push_padded(out, self.offset_minutes % 60, 2);
     }
+}
+
+/// Appends a number without its sign, in at least `width` digits.
+pub(super) fn push_padded(out: &mut String, number: impl Into<i32>, width: usize) {
+    let number = number.into().unsigned_abs();
+    let width = (number.checked_ilog10().unwrap_or(0) + 1).max(width as u32);
+    out.extend((0..width).rev().map(|place| char::from(b'0' + (number / 10_u32.pow(place) % 10) as u8)));
 }
