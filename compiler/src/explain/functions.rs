@@ -43,10 +43,11 @@ impl Oracle<'_> {
         arguments(call).find(|argument| self.peek(argument).is_some_and(is_usable))
     }
 
-    /// The arguments, with those that read a loop variable first, and those that read no variable last.
+    /// The arguments, the likeliest to be under test first: one about a loop's element, one made from an input,
+    /// an input as it is, and last a fixed list.
     pub fn inputs_first(&self, call: &Term) -> Vec<Term> {
         let mut arguments: Vec<Term> = arguments(call).collect();
-        arguments.sort_by_key(|argument| (self.home(argument).iteration.is_none(), self.is_fixed(argument)));
+        arguments.sort_by_key(|it| (self.home(it).iteration.is_none(), self.is_fixed(it), it.root_name().is_some()));
         arguments
     }
 
@@ -85,6 +86,14 @@ impl Oracle<'_> {
                 Part::new(call.argument(1)?, [first.with_key(position as usize)], rest)
             }
             "setproduct" => return self.behind_product(call, first, rest),
+            "transpose" => {
+                let (result, (map, term), second) = (self.value(call)?, argument(0)?, rest.first()?);
+                let owners = first.take(&result)?;
+                let owner = second.with_key(second.take(owners)?.clone()).marked(result.marks());
+                let earlier = second.position()?.checked_sub(self.tables.nth(owners, &owner.key, 0)?)?;
+                let position = self.tables.nth(owner.take(&map)?, &first.key, earlier)?;
+                Part::new(term, [owner, first.with_key(position)], &[])
+            }
             "flatten" => {
                 let (nested, term) = argument(0)?;
                 Part::new(term, self.unflattened(&nested, first)?, rest)
