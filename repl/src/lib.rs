@@ -26,7 +26,10 @@ pub use process::Process;
 /// Runs a command line, whose first word is the program's name, and gives its exit status.
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>, process: &mut Process) -> u8 {
     let mut verdict = match args::Cli::read(arguments.into_iter().map(Into::into)) {
-        Ok(cli) => commands::run(cli, process),
+        Ok(cli) => {
+            hclvm_vm::memory::set_limit(cli.max_memory);
+            commands::run(cli, process)
+        }
         Err(usage) => show_usage(&usage, process),
     };
     if let Some(cause) = process.stdout.failure() {

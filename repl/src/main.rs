@@ -1,9 +1,13 @@
 //! The `hclvm` binary.
 
+mod allocator;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod heap;
 
 use std::process::ExitCode;
+
+#[global_allocator]
+static ALLOCATOR: allocator::Counted = allocator::Counted;
 
 fn main() -> ExitCode {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]

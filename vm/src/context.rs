@@ -44,6 +44,12 @@ impl<'a> Context<'a> {
         Self { cancelled: Some(flag), ..self }
     }
 
+    /// The steps that may still be charged.
+    pub fn steps_left(&self) -> u64 {
+        self.caller
+            .map_or_else(|| self.limits.steps.saturating_sub(self.steps.load(Ordering::Relaxed)), Self::steps_left)
+    }
+
     /// Counts work, in steps of about one loop iteration. Call it for batches, not for each step.
     pub fn charge(&self, steps: usize) -> Result<(), Halt> {
         if let Some(caller) = self.caller {
@@ -52,6 +58,7 @@ impl<'a> Context<'a> {
         if self.cancelled.is_some_and(|flag| flag.load(Ordering::Relaxed)) {
             return Err(Halt::Cancelled);
         }
+        crate::memory::check()?;
         let total = self.steps.fetch_add(steps as u64, Ordering::Relaxed).saturating_add(steps as u64);
         if total > self.limits.steps { Err(Halt::Steps(self.limits.steps)) } else { Ok(()) }
     }

@@ -9,6 +9,7 @@ use regex_syntax::hir::ClassUnicode;
 
 use self::Kind::*;
 use crate::unicode;
+use crate::work;
 
 /// The number of graphemes in `text`.
 #[inline]
@@ -19,6 +20,7 @@ pub fn count(text: &str) -> usize {
 /// Whether each byte is a grapheme of its own, which is so for ASCII without a carriage return.
 #[inline]
 pub fn is_plain(text: &[u8]) -> bool {
+    work::add(text.len() / 16);
     // No early exit, so that the loop is vectorised.
     text.iter().fold(true, |plain, &byte| plain & byte.is_ascii() & (byte != b'\r'))
 }
@@ -34,6 +36,7 @@ pub fn first(text: &str, count: usize) -> &str {
 pub fn graphemes(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let (first, rest) = text.split_at(first_length(text)?);
+        work::add(work::ELEMENT + first.len());
         text = rest;
         Some(first)
     })

@@ -8,7 +8,7 @@ use crate::value::Value;
 /// How large and how laborious an evaluation may be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
-    /// The most loop iterations, and like work inside functions, in one run.
+    /// The most work in one run. A step is about as much as the simplest loop iteration.
     pub steps: u64,
     /// The greatest [`Value::weight`] of a computed value.
     pub values: usize,
@@ -36,6 +36,20 @@ impl Limits {
         if count > self.values { Err(Halt::Values(self.values)) } else { Ok(()) }
     }
 
+    /// The text of `item`, which is given up as soon as it is too long for a string.
+    pub fn print(&self, item: impl Display) -> Result<String, Halt> {
+        struct Bounded(String, usize);
+        impl fmt::Write for Bounded {
+            fn write_str(&mut self, text: &str) -> fmt::Result {
+                self.1 = self.1.checked_sub(text.len()).ok_or(fmt::Error)?;
+                self.0.write_str(text)
+            }
+        }
+        let mut out = Bounded(String::new(), self.string_bytes);
+        fmt::write(&mut out, format_args!("{item}")).map_err(|_| Halt::StringBytes(self.string_bytes))?;
+        Ok(out.0)
+    }
+
     /// Refuses a value that is too large or too deep.
     #[inline]
     pub fn check(&self, value: &Value) -> Result<(), Halt> {
@@ -56,6 +70,8 @@ pub enum Halt {
     Values(usize),
     /// It passed [`Limits::string_bytes`].
     StringBytes(usize),
+    /// The process passed the [limit on memory](crate::memory), of this many MiB.
+    Memory(usize),
     /// It passed [`Limits::DEPTH`].
     Depth,
     /// It passed a fixed limit, which this sentence names.
@@ -65,6 +81,9 @@ pub enum Halt {
 }
 
 impl Halt {
+    /// A number that is not [printable](crate::number::Number::is_printable) had to become text.
+    pub const TOO_MANY_DIGITS: Self = Self::Fixed("The number would be written with more than 100,000 digits.");
+
     /// The error to report, with no place yet.
     pub fn diagnostic(self) -> Diagnostic {
         let flag = match self {
@@ -72,6 +91,7 @@ impl Halt {
             Self::Steps(_) => Some("--max-steps"),
             Self::Values(_) => Some("--max-values"),
             Self::StringBytes(_) => Some("--max-string-bytes"),
+            Self::Memory(_) => Some("--max-memory"),
             Self::Depth | Self::Fixed(_) => None,
         };
         Diagnostic::error("Limit exceeded", self.to_string())
@@ -85,6 +105,7 @@ impl Display for Halt {
             Self::Steps(most) => write!(f, "The evaluation takes more than {most} steps."),
             Self::Values(most) => write!(f, "The result would hold more than {most} values."),
             Self::StringBytes(most) => write!(f, "The result would be a string of more than {most} bytes."),
+            Self::Memory(most) => write!(f, "The work takes more than {most} MiB of memory."),
             Self::Depth => write!(f, "The result would nest more than {} levels deep.", Limits::DEPTH),
             Self::Fixed(sentence) => f.write_str(sentence),
             Self::Cancelled => f.write_str("The evaluation was stopped."),

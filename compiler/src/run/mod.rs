@@ -49,14 +49,20 @@ pub struct Run {
 struct Setting {
     program: Arc<Program>,
     inputs: Inputs,
+    /// How long the text of the variables' values is.
+    variable_bytes: usize,
     host: Arc<dyn Host + Send>,
     cancelled: Arc<AtomicBool>,
 }
 
 impl Setting {
-    /// Each check and each query has the whole budget of steps.
+    /// Each check and each query has the whole budget of steps, which grows with variables that are very large.
     fn context(&self) -> Context<'_> {
-        Context::new(&*self.host, self.inputs.limits).cancelled_by(&self.cancelled)
+        const BYTES_PER_BUDGET: usize = 16_000_000;
+        let mut limits = self.inputs.limits;
+        let steps = u128::from(limits.steps) * self.variable_bytes.max(BYTES_PER_BUDGET) as u128;
+        limits.steps = (steps / BYTES_PER_BUDGET as u128).try_into().unwrap_or(u64::MAX);
+        Context::new(&*self.host, limits).cancelled_by(&self.cancelled)
     }
 }
 
@@ -64,7 +70,9 @@ impl Run {
     /// A run in which nothing is evaluated yet.
     pub fn new(program: Arc<Program>, inputs: Inputs, host: Arc<dyn Host + Send>) -> Self {
         let state = State::new(&program, inputs.phase);
-        Self { setting: Setting { program, inputs, host, cancelled: Arc::default() }, state }
+        let variable_bytes =
+            inputs.variables.values().filter_map(|given| given.span).map(|span| span.range().len()).sum();
+        Self { setting: Setting { program, inputs, variable_bytes, host, cancelled: Arc::default() }, state }
     }
 
     /// Makes evaluation stop soon after `flag` becomes true. The run stays usable once it is false again.

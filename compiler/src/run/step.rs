@@ -108,7 +108,7 @@ impl<'a> Step<'a> {
         };
         match result {
             Ok(slot) => return Some(slot),
-            Err(Failure::Halt(halt @ (Halt::Steps(_) | Halt::Cancelled), span)) => {
+            Err(Failure::Halt(halt @ (Halt::Steps(_) | Halt::Memory(_) | Halt::Cancelled), span)) => {
                 self.stop.get_or_insert_with(|| halt.diagnostic().at(span));
             }
             Err(failure) => failure.into_diagnostics().into_iter().for_each(|error| self.report(error, site)),

@@ -6,7 +6,7 @@ use hclvm_vm::limits::Limits;
 #[derive(Args, Clone, Copy, Debug)]
 #[command(next_help_heading = "Limits")]
 pub struct LimitArgs {
-    /// The most loop iterations in one run
+    /// The most work in one run, for each 16 MB of variables; a step is a simple loop iteration
     #[arg(long, value_name = "N", default_value_t = Limits::default().steps)]
     max_steps: u64,
 

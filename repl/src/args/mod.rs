@@ -71,6 +71,10 @@ pub struct Cli {
     #[arg(long, global = true, display_order = 100)]
     pub no_color: bool,
 
+    /// The most memory to use, in MiB
+    #[arg(long, global = true, value_name = "N", help_heading = "Limits", default_value_t = hclvm_vm::memory::DEFAULT_LIMIT)]
+    pub max_memory: usize,
+
     #[command(subcommand)]
     pub command: Command,
 }
@@ -91,7 +95,7 @@ fn names_no_command(words: &[OsString]) -> bool {
     let mut words = words.iter().map(|word| word.as_encoded_bytes());
     while let Some(word) = words.next() {
         match word {
-            b"-C" | b"--chdir" => drop(words.next()),
+            b"-C" | b"--chdir" | b"--max-memory" => drop(words.next()),
             b"-h" | b"--help" | b"-V" | b"--version" => return false,
             _ if word == b"--no-color" || word.starts_with(b"-C") || word.starts_with(b"--chdir=") => {}
             _ => return word.starts_with(b"-"),

@@ -10,6 +10,7 @@ use crate::limits::Halt;
 use crate::number::Number;
 use crate::types::{Type, convert};
 use crate::value::{Marks, Origins, Unknown, Value, View, Wait};
+use crate::work;
 
 /// The arguments of one call, already made to fit their parameters.
 ///
@@ -173,9 +174,16 @@ impl Builtin {
 
     #[inline]
     fn run(&self, call: &Call) -> Result<Value, CallError> {
+        const CALL: usize = 16;
+        work::add(CALL);
         if !self.constant_time {
-            let size = |arg: &&Value| arg.elements().map_or_else(|| arg.weight(), <[Value]>::len);
-            call.walk(call.args.iter().map(size).sum())?;
+            let ticks = |arg: &&Value| match arg.as_bytes() {
+                Some(text) => text.len(),
+                None => arg.elements().map_or(1, <[Value]>::len) * work::ELEMENT,
+            };
+            if !work::afford(call.args.iter().map(ticks).sum()) {
+                call.context.charge(work::take()?)?;
+            }
         }
         let result = (self.body)(call)?;
         if !self.constant_time {

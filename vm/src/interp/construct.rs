@@ -6,12 +6,15 @@ use super::fault::FaultKind;
 use super::frame::Slot;
 use super::{Machine, Step, stop};
 use crate::bytecode::Pc;
+use crate::limits::Halt;
 use crate::types::{Type, convert};
 use crate::value::outline::{Outline, Part};
 use crate::value::{Marks, Unknown, Value, View};
 
 /// Terraform keeps no more of the known start of an unknown string.
 const LONGEST_PREFIX: usize = 128;
+/// Each fault of a template holds all of its parts.
+const MOST_FAULTS: usize = 16;
 
 impl Machine<'_> {
     pub(super) fn template(&mut self, parts: &[Slot], pc: Pc) -> Step<Value> {
@@ -19,13 +22,14 @@ impl Machine<'_> {
         let mut marks = Marks::NONE;
         // For each unknown part, how much text comes before it.
         let mut holes = Vec::new();
+        let first_fault = self.faults.len();
         for (index, part) in parts.iter().enumerate() {
             if !part.is_null() {
                 marks |= part.marks();
             }
             if !part.is_known() {
                 holes.push((self.text.len(), part.unmarked()));
-            } else if !self.append(part.unmarked(), pc)? {
+            } else if !self.append(part.unmarked(), pc)? && self.faults.len() < first_fault + MOST_FAULTS {
                 self.raise(pc, FaultKind::Interpolation(index), parts.iter().map(|part| &**part));
             }
         }
@@ -62,7 +66,11 @@ impl Machine<'_> {
                 self.text.push_str(text);
             }
             View::Bool(value) => self.text.push_str(if value { "true" } else { "false" }),
-            View::Number(number) if number.is_printable() => return Ok(write!(self.text, "{number}").is_ok()),
+            View::Number(number) if number.is_printable() => {
+                write!(self.text, "{number}").expect("a string takes any text");
+                self.pay_if_due(pc)?;
+            }
+            View::Number(_) => return Err(stop(Halt::TOO_MANY_DIGITS, pc)),
             _ => return Ok(false),
         }
         Ok(true)

@@ -155,7 +155,6 @@ impl<'a> Report<'a> {
         match self.operand(index).unmarked().view() {
             View::Null => "but it is null".into(),
             View::String(_) => "and this string does not convert".into(),
-            View::Number(number) if !number.is_printable() => "and this number has too many digits".into(),
             _ => format!("but it is {}", self.operand(index).ty().a_name()),
         }
     }

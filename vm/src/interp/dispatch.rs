@@ -6,6 +6,7 @@ use super::{Machine, Step};
 use crate::bytecode::{Op, Pc};
 use crate::types::Type;
 use crate::value::Value;
+use crate::work;
 
 impl<'a> Machine<'a> {
     /// Runs from `next` to the [`Op::Return`] that ends that run of ops.
@@ -13,11 +14,12 @@ impl<'a> Machine<'a> {
     where
         'a: 'v,
     {
-        let chunk = self.chunk;
+        let (chunk, mut ops) = (self.chunk, 0);
         let (scope, mut stack) = frame.split();
         loop {
             let pc = next;
             next += 1;
+            ops += 1;
             match chunk.code[pc as usize] {
                 Op::Const(index) => stack.push(Slot::Ref(&chunk.constants[index as usize])),
                 Op::Input(index) => stack.push(Slot::Ref(self.inputs[index as usize])),
@@ -50,6 +52,7 @@ impl<'a> Machine<'a> {
                 Op::Template(count) => {
                     let text = self.template(stack.top(count as usize), pc)?;
                     stack.replace(count as usize, Slot::Own(text));
+                    self.pay_if_due(pc)?;
                 }
                 Op::Join => {
                     let text = self.join(&stack.pop(), pc)?;
@@ -63,20 +66,24 @@ impl<'a> Machine<'a> {
                 Op::Binary(op) => {
                     let result = self.binary(op, stack.peek(), pc);
                     stack.replace(2, result);
+                    self.pay_if_due(pc)?;
                 }
                 Op::Select => {
                     let chosen = self.select(stack.top(3), pc);
                     stack.replace(3, chosen);
+                    self.pay_if_due(pc)?;
                 }
 
                 Op::Call(call) => {
                     let call = &chunk.calls[call as usize];
                     let result = self.call(call, stack.top(call.count), pc)?;
                     stack.replace(call.count, result);
+                    self.pay_if_due(pc)?;
                 }
                 Op::Convert(constraint) => {
                     let converted = self.convert(&stack.pop(), &chunk.constraints[constraint as usize], pc);
                     stack.push(converted);
+                    self.pay_if_due(pc)?;
                 }
                 Op::Opaque(count) => {
                     let result = super::calls::opaque(stack.top(count as usize));
@@ -107,7 +114,10 @@ impl<'a> Machine<'a> {
                     stack.push(Slot::Own(result));
                     next = resume;
                 }
-                Op::Return => return Ok(stack.pop()),
+                Op::Return => {
+                    work::add(ops * work::OP);
+                    return Ok(stack.pop());
+                }
 
                 Op::SkipIf(decisive, end) => {
                     if self.is_unmarked && stack.peek::<1>()[0].as_bool() == Some(decisive) {

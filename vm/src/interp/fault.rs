@@ -13,6 +13,7 @@ use crate::builtins::CallError;
 use crate::bytecode::Pc;
 use crate::types::{ConvertError, Type};
 use crate::value::Value;
+use crate::work;
 
 /// One raised error.
 #[derive(Clone)]
@@ -92,7 +93,7 @@ impl FaultLog {
     /// Where the faults of the ops from `start` on begin in the log.
     #[inline]
     pub fn position(&self, start: Pc) -> usize {
-        self.faults.iter().rposition(|fault| fault.owner < start).map_or(0, |before| before + 1)
+        self.faults.partition_point(|fault| fault.owner < start)
     }
 
     pub fn drop_range(&mut self, positions: std::ops::Range<usize>) {
@@ -106,6 +107,7 @@ impl FaultLog {
 
     /// Logs faults that were raised elsewhere, as those of the op at `owner`.
     pub fn adopt(&mut self, faults: &[Fault], owner: Pc) {
+        work::add(faults.len().min(Self::MOST_PER_LOOP) * work::ALLOCATION);
         self.raised += faults.len();
         self.faults.extend(faults.iter().take(Self::MOST_PER_LOOP).map(|fault| Fault { owner, ..fault.clone() }));
     }
@@ -135,7 +137,8 @@ impl Machine<'_> {
     /// Logs a fault of the op at `pc`.
     #[inline(never)]
     pub(super) fn raise<'o>(&mut self, pc: Pc, kind: FaultKind, operands: impl IntoIterator<Item = &'o Value>) {
-        let operands = operands.into_iter().cloned().collect();
+        let operands: SmallVec<_> = operands.into_iter().cloned().collect();
+        work::add(work::ALLOCATION + operands.len() * work::ELEMENT);
         self.faults.raised += 1;
         self.faults.faults.push(Fault { pc, owner: pc, kind, operands, elements: Vec::new(), is_secret: false });
     }

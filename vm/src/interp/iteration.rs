@@ -13,9 +13,12 @@ use super::{Machine, Step, stop};
 use crate::bytecode::{AttributeName, Decision, Loop, Op, Pc};
 use crate::types::{Type, convert};
 use crate::value::{Value, View, prefetch};
+use crate::work;
 
 /// Limits and interruption are checked after this many iterations.
 pub(super) const BATCH: usize = 4096;
+/// The ticks for an iteration, apart from its ops.
+const ITERATION: usize = 10;
 /// A sweep is bound after this many iterations, which fill the cells that it reads.
 const BEFORE_SWEEP: usize = 8;
 
@@ -65,7 +68,7 @@ impl<'a> Machine<'a> {
 
         while index < range.end {
             let end = range.end.min(index + if index == range.start { BEFORE_SWEEP } else { BATCH });
-            self.unpaid_steps += end - index;
+            work::add((end - index) * ITERATION);
             while index < end {
                 if let Some(sweep) = &sweep {
                     let next = sweep.run(elements, index, end);
@@ -87,10 +90,9 @@ impl<'a> Machine<'a> {
                     self.faults.end_iteration(first_fault, position, pass.pc, &key(), pass.is_secret);
                 }
                 index += 1;
+                self.pay_if_due(pass.pc)?;
             }
-            if self.unpaid_steps >= BATCH {
-                self.settle_steps(pass.pc)?;
-            }
+            self.pay_if_due(pass.pc)?;
             if index < range.end {
                 let scope = Scope { variables: pass.outer.variables, cells: &cells };
                 sweep = body.dull_answer(&gathered).map(|(part, dull)| self.sweep(part, dull, &elements[index], scope));

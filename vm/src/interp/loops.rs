@@ -11,6 +11,7 @@ use super::{Machine, Step};
 use crate::bytecode::{Loop, Pc, Sink};
 use crate::types::{Type, convert};
 use crate::value::{Marks, Unknown, Value};
+use crate::work;
 
 /// A shorter loop is over before threads would pay for themselves.
 const WORTH_THREADS: usize = 200_000;
@@ -38,6 +39,7 @@ impl<'a> Machine<'a> {
     #[inline(never)]
     pub(super) fn run_loop(&mut self, each: &Loop, given: &Value, outer: Scope, pc: Pc) -> Step<(Value, Pc)> {
         const SHALLOW: usize = 16;
+        work::add(work::ALLOCATION + (each.slots + each.cells) * work::ELEMENT);
         let cells: SmallVec<[Cell; 1]> = (0..each.cells).map(|_| Cell::default()).collect();
         let pass =
             Pass { each, pc, collection: given.unmarked(), is_secret: !given.marks().is_empty(), outer, cells: &cells };
@@ -122,6 +124,7 @@ impl<'a> Machine<'a> {
         let share = (length - BATCH).div_ceil(4 * rayon::current_num_threads());
         let starts: Vec<usize> = (BATCH..length).step_by(share).collect();
         let run_share = |start: usize| {
+            let _meter = work::Meter::start(self.context.steps_left());
             let mut machine = Machine::new(self.chunk, self.inputs, self.context, self.is_unmarked, self.doubts_types);
             let gathered = crate::stack::ensure(|| machine.iterate(pass, start..length.min(start + share)))?;
             machine.settle_steps(pass.pc).map(|()| (gathered, machine.faults))

@@ -27,6 +27,7 @@ use crate::diagnostic::Diagnostic;
 use crate::limits::Halt;
 use crate::source::Span;
 use crate::value::{Marks, Value};
+use crate::work;
 
 /// Why a run gave no value.
 #[derive(Clone, Debug)]
@@ -65,6 +66,7 @@ impl Chunk {
         }
         // The shortcuts that this allows compare without a doubt.
         let is_unmarked = !doubts_types && !self.makes_marks && Marks::within(inputs.iter().copied()).is_empty();
+        let _meter = work::Meter::start(context.steps_left());
         let mut machine = Machine::new(self, inputs, context, is_unmarked, doubts_types);
         let result = machine.execute(&mut Frame::root(self.slots), 0).map(frame::Slot::into_value);
         let last = self.code.len() as Pc - 1;
@@ -86,8 +88,6 @@ struct Machine<'a> {
     /// See [`Chunk::run_on_guessed_types`].
     doubts_types: bool,
     faults: FaultLog,
-    /// Loop iterations that are not yet charged to the context, which threads share.
-    unpaid_steps: usize,
     /// Reused for each string that a template builds.
     text: String,
 }
@@ -114,26 +114,26 @@ impl<'a> Machine<'a> {
         is_unmarked: bool,
         doubts_types: bool,
     ) -> Self {
-        Self {
-            chunk,
-            inputs,
-            context,
-            is_unmarked,
-            doubts_types,
-            faults: FaultLog::default(),
-            unpaid_steps: 0,
-            text: String::new(),
-        }
+        Self { chunk, inputs, context, is_unmarked, doubts_types, faults: FaultLog::default(), text: String::new() }
     }
 
-    fn settle_steps(&mut self, pc: Pc) -> Step<()> {
-        self.context.charge(std::mem::take(&mut self.unpaid_steps)).map_err(|halt| stop(halt, pc))
+    /// Charges this thread's work to the context, which threads share.
+    #[inline(never)]
+    fn settle_steps(&self, pc: Pc) -> Step<()> {
+        work::take().and_then(|steps| self.context.charge(steps)).map_err(|halt| stop(halt, pc))
+    }
+
+    /// Follows anything whose work grows with its operands.
+    #[inline(always)]
+    fn pay_if_due(&self, pc: Pc) -> Step<()> {
+        if work::is_due() { self.settle_steps(pc) } else { Ok(()) }
     }
 
     /// Passes on a value that an op built, unless it is past the limits.
     #[inline]
     fn within_limits(&self, value: Value, pc: Pc) -> Step<Value> {
         self.context.limits.check(&value).map_err(|halt| stop(halt, pc))?;
+        self.pay_if_due(pc)?;
         Ok(value)
     }
 }

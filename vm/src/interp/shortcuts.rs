@@ -8,6 +8,7 @@ use super::operators::compare;
 use crate::bytecode::{Branch, Decision, Pattern, Pc, Place};
 use crate::regex;
 use crate::value::Value;
+use crate::work;
 
 /// The answer of a decision, given a way to read the left (0) and right (1) operand of each test.
 #[inline(always)]
@@ -77,7 +78,7 @@ impl<'a> Machine<'a> {
             {
                 return Some(cell.index.get_or_init(|| elements.iter().cloned().collect()).contains(wanted));
             }
-            self.unpaid_steps += elements.len() / QUICKER_TO_SCAN;
+            work::add(2 * elements.len());
         }
         Some(elements.contains(wanted))
     }

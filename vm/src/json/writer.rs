@@ -2,7 +2,9 @@
 
 use std::fmt::{self, Display, Formatter, Write};
 
+use crate::limits::Halt;
 use crate::value::{Value, View};
+use crate::work;
 
 /// Why a value has no JSON form. `Display` gives a clause in lower case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +40,9 @@ pub fn write(value: &Value) -> Result<String, WriteError> {
 /// [`write`](fn@write), which gives up once the text is longer than `max_bytes`.
 pub fn write_within(value: &Value, max_bytes: usize) -> Result<String, WriteError> {
     let mut writer = Writer { out: String::with_capacity(value.weight().saturating_mul(16).min(4096)), max_bytes };
-    writer.value(value).map(|()| writer.out)
+    let written = writer.value(value);
+    work::add(2 * writer.out.len());
+    written.map(|()| writer.out)
 }
 
 struct Writer {
@@ -51,7 +55,11 @@ impl Writer {
         match value.view() {
             View::Null => self.out.push_str("null"),
             View::Bool(value) => self.out.push_str(if value { "true" } else { "false" }),
-            View::Number(number) if number.is_infinite() || !number.is_printable() => return Err(WriteError::Number),
+            View::Number(number) if number.is_infinite() => return Err(WriteError::Number),
+            View::Number(number) if !number.is_printable() => {
+                work::refuse(Halt::TOO_MANY_DIGITS);
+                return Err(WriteError::Number);
+            }
             View::Number(number) => self.display(number),
             View::String(text) => self.string(text),
             View::List(values) | View::Set(values) | View::Tuple(values) => self.collection('[', &[], values, ']')?,

@@ -7,6 +7,7 @@ use dashu_int::ops::{BitTest, DivRem};
 use smallvec::SmallVec;
 
 use super::float::{Float, Magnitude, order};
+use crate::work;
 
 /// The magnitude `0.text × 10^point`. The text has no zero at either end, so it is empty for zero.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -116,6 +117,7 @@ struct Scale {
 
 impl Scale {
     fn new(mantissa: &UBig, exponent: i64, count: usize) -> Self {
+        work::add(work::ALLOCATION * (16 + count + 8 * exponent.unsigned_abs().max(1).ilog2() as usize));
         // The digits of a binary fraction end after as many places as it has bits.
         let tens = (count as i64 + 2 - (order(mantissa, exponent) as f64 * LOG10_2) as i64).min((-exponent).max(0));
         // An exact power would be vast for `1e99999999`, and only matters for ties, which cannot occur that far out.

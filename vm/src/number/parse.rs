@@ -5,6 +5,7 @@ use dashu_int::ops::BitTest;
 
 use super::float::{Float, Magnitude, order};
 use super::{COUNT_PRECISION, LITERAL_PRECISION, MAX_SCALE, Number};
+use crate::work;
 
 impl Number {
     /// Reads what a literal or `tonumber` accepts: `-1.5`, `.5`, `1.`, `1e3`, `1p3` (a power of two), `Inf`.
@@ -66,6 +67,7 @@ fn parse_short(negative: bool, text: &[u8]) -> Option<Number> {
 }
 
 fn parse_long(negative: bool, text: &[u8]) -> Option<Number> {
+    work::add(16 * work::ALLOCATION + text.len());
     if matches!(text, b"Inf" | b"inf") {
         return Some(Number::infinity(negative));
     }
@@ -119,5 +121,6 @@ fn from_digits(text: &[u8], base: u8, digit: &impl Fn(&u8) -> u8) -> UBig {
         return text.iter().fold(0, |value, byte| value * u128::from(base) + u128::from(digit(byte))).into();
     }
     let (high, low) = text.split_at(text.len() / 2);
+    work::add(4 * work::ALLOCATION + 8 * text.len());
     from_digits(high, base, digit) * UBig::from(base).pow(low.len()) + from_digits(low, base, digit)
 }

@@ -8,6 +8,7 @@ use dashu_int::UBig;
 use super::digits::Digits;
 use super::float::{Magnitude, order};
 use super::{Form, Number};
+use crate::work;
 
 /// The most digits that may stand between a number's first digit and its point when it is written out.
 const MAX_PRINTED_DIGITS: u64 = 100_000;
@@ -132,6 +133,7 @@ impl fmt::Debug for Number {
 /// Writes the digits at `positions`, counted from the first, with zeros beyond either end.
 fn write_digits(out: &mut impl Write, digits: &Digits, positions: std::ops::Range<i64>) -> fmt::Result {
     let digit = |position| usize::try_from(position).ok().and_then(|index| digits.text.get(index).copied());
+    work::add(2 * (positions.end - positions.start).max(0) as usize);
     positions.into_iter().try_for_each(|position| out.write_char(digit(position).unwrap_or(b'0').into()))
 }
 

@@ -12,15 +12,21 @@ use super::parse::Parsed;
 use super::scan::{NEVER_GIVES_UP, Scan};
 use super::shortcut::Shortcut;
 use crate::limits::Halt;
+use crate::work;
 
 /// A bound on the stack that compiling one level of a pattern takes, even without optimisation.
 const STACK_PER_LEVEL: usize = 16 * 1024;
 /// A pattern with fewer levels compiles on any stack.
 const SHALLOW: usize = 16;
+/// The ticks for filling the DFA's cache with states.
+const CLEARING: usize = 16_000_000;
 /// The bytes that the general engines place before a [`Shortcut`] is worth building.
 const BUSY: usize = 512;
 /// Larger patterns would take a [`Shortcut`] too long to build.
 const MOST_SHORTCUT_STATES: usize = 2_000;
+
+/// The ticks for filling the DFA's cache with states.
+const REFILL: usize = 8 << 20;
 
 #[derive(Debug)]
 pub(super) struct Engine {
@@ -49,6 +55,7 @@ impl Engine {
         let compile = || thompson::Compiler::new().configure(config).build_from_hir(&parsed.hir).expect(SUPPORTED);
         let nfa =
             if parsed.height < SHALLOW { compile() } else { stacker::grow(parsed.height * STACK_PER_LEVEL, compile) };
+        work::add((64 + nfa.states().len()) * 4 * work::ALLOCATION);
         let config = hybrid::dfa::Config::new().skip_cache_capacity_check(true);
         Box::new(Self {
             alphabet,
@@ -65,7 +72,10 @@ impl Engine {
         let input = Input::new(text).earliest(self.alphabet.is_ascii());
         let scratch = &mut *self.scratch.get();
         let cache = scratch.dfa.get_or_insert_with(|| self.dfa.create_cache());
-        self.dfa.try_search_fwd(cache, &input).expect(NEVER_GIVES_UP).is_some()
+        let clearings = cache.clear_count();
+        let is_match = self.dfa.try_search_fwd(cache, &input).expect(NEVER_GIVES_UP).is_some();
+        work::add(work::ALLOCATION + text.len() + (cache.clear_count() - clearings) * CLEARING);
+        is_match
     }
 
     /// Fills `slots` with the start and end of each group of the first match from `start` on, if there is one.

@@ -23,6 +23,7 @@ use foldhash::HashMap;
 use regex_automata::util::primitives::NonMaxUsize;
 use smallvec::{SmallVec, smallvec};
 
+use crate::work;
 use alphabet::Alphabet;
 pub(crate) use class::lookup as unicode_class;
 use engine::Engine;
@@ -41,9 +42,11 @@ const CACHE_CAPACITY: usize = 128;
 pub fn compile(pattern: &str) -> Result<Arc<Regex>, RegexError> {
     thread_local!(static CACHE: RefCell<HashMap<Box<str>, Arc<Regex>>> = RefCell::default());
     CACHE.with_borrow_mut(|cache| {
+        work::add(pattern.len() / 8);
         if let Some(regex) = cache.get(pattern) {
             return Ok(regex.clone());
         }
+        work::add(pattern.len() * 2 * work::ALLOCATION);
         let parsed = parse(pattern, &Alphabet::ascii())?;
         let regex = Arc::new(Regex {
             pattern: pattern.into(),

@@ -1,18 +1,24 @@
 //! Converting a value to a type.
 
 use super::{ConvertError, ObjectType, PathStep, Problem, Type, unify, unify_values};
+use crate::limits::Halt;
 use crate::number::Number;
 use crate::value::{Record, Unknown, Value, View};
+use crate::work;
+
+/// The ticks for changing the type of one value, apart from its elements.
+const CHANGE: usize = 24;
 
 /// Whether some values of the type `from` convert to `to`. A string may still not hold a number.
 pub fn can_convert(from: &Type, to: &Type) -> bool {
     match (from, to) {
         (Type::Dynamic, _) | (_, Type::Dynamic) => true,
         (Type::Bool | Type::Number, Type::String) | (Type::String, Type::Bool | Type::Number) => true,
-        _ if from == to => true,
+        _ if !work::afford(4 * work::ELEMENT) => false,
         (Type::List(from) | Type::Set(from), Type::List(to) | Type::Set(to)) | (Type::Map(from), Type::Map(to)) => {
             can_convert(from, to)
         }
+        _ if from == to => true,
         (Type::Tuple(_), Type::List(element) | Type::Set(element)) | (Type::Object(_), Type::Map(element)) => {
             let all_convert = |to: &Type| from.parts().iter().all(|part| can_convert(part, to));
             if **element != Type::Dynamic || from.parts().is_empty() {
@@ -42,6 +48,7 @@ pub fn convert(value: &Value, to: &Type) -> Result<Value, ConvertError> {
 fn change_type(value: &Value, to: &Type) -> Result<Value, ConvertError> {
     let wrong_type = || ConvertError::from(Problem::WrongType { found: value.ty(), wanted: to.clone() });
     match (value.view(), to) {
+        _ if !work::afford(CHANGE) => Err(Problem::Disagreement(None).into()),
         (View::Marked(inner, marks), _) => Ok(change_type(inner, to).map_err(ConvertError::concealed)?.marked(marks)),
         (View::Unknown(open), Type::Object(object)) if open.attributes.is_some() => {
             to_object(object, |name| open.open_attribute(name.as_str()?))
@@ -52,6 +59,10 @@ fn change_type(value: &Value, to: &Type) -> Result<Value, ConvertError> {
 
         (View::Bool(value), Type::String) => Ok(if value { "true" } else { "false" }.into()),
         (View::Number(number), Type::String) if number.is_printable() => Ok(number.to_string().into()),
+        (View::Number(_), Type::String) => {
+            work::refuse(Halt::TOO_MANY_DIGITS);
+            Err(wrong_type())
+        }
         (View::String(text), Type::Number) => Number::parse(text).map(Value::from).ok_or_else(wrong_type),
         (View::String("true" | "1"), Type::Bool) => Ok(true.into()),
         (View::String("false" | "0"), Type::Bool) => Ok(false.into()),

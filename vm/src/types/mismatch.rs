@@ -102,6 +102,9 @@ impl Display for Problem {
             Self::WrongType { found: Type::String, wanted: Type::Bool } => {
                 f.write_str(r#"a bool is required, and this string is not "true" or "false""#)
             }
+            Self::WrongType { found: Type::Number, wanted: Type::String } => {
+                f.write_str("a string is required, and this number would have more than 100,000 digits")
+            }
             Self::WrongType { found: Type::Tuple(found), wanted: Type::Tuple(wanted) }
                 if found.len() != wanted.len() =>
             {

@@ -4,9 +4,9 @@ mod constraint;
 mod convert;
 mod display;
 mod mismatch;
+mod size;
 mod unify;
 
-use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -15,6 +15,7 @@ pub(crate) use self::convert::align;
 pub use self::convert::{can_convert, convert};
 pub use self::display::Console;
 pub use self::mismatch::{ConvertError, Path, PathStep, Problem};
+use self::size::Parts;
 pub use self::unify::{unify, unify_values};
 use crate::value::{Shape, Value};
 
@@ -44,21 +45,21 @@ pub enum Type {
 
 /// The element types of a tuple, as a slice.
 #[derive(Debug, PartialEq, Eq, Hash)]
-pub struct TupleType(Box<[Type]>);
+pub struct TupleType(Parts);
 
 impl Deref for TupleType {
     type Target = [Type];
 
     fn deref(&self) -> &[Type] {
-        &self.0
+        &self.0.types
     }
 }
 
 /// The attribute names and types of an object.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub struct ObjectType {
     shape: Shape,
-    types: Box<[Type]>,
+    parts: Parts,
 }
 
 impl ObjectType {
@@ -69,23 +70,17 @@ impl ObjectType {
 
     /// The types, in the order of their names.
     pub fn types(&self) -> &[Type] {
-        &self.types
+        &self.parts.types
     }
 
     /// The type of one attribute.
     pub fn get(&self, name: &str) -> Option<&Type> {
-        self.types.get(self.shape.position_of(name)?)
+        self.types().get(self.shape.position_of(name)?)
     }
 
     /// Each name with its type.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &Type)> {
-        self.shape.names().zip(&self.types)
-    }
-}
-
-impl Hash for ObjectType {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        (&self.shape, &self.types).hash(state);
+        self.shape.names().zip(self.types())
     }
 }
 
@@ -118,7 +113,7 @@ impl Type {
 
     /// The object with one type for each key of `shape`.
     pub fn object_of(shape: Shape, types: impl IntoIterator<Item = Type>) -> Self {
-        Self::Object(Arc::new(ObjectType { shape, types: types.into_iter().collect() }))
+        Self::Object(Arc::new(ObjectType { shape, parts: types.into_iter().collect() }))
     }
 
     /// Whether this is `bool`, `number` or `string`.
@@ -168,11 +163,12 @@ impl Type {
 
     /// Whether [`Type::Dynamic`] appears anywhere.
     pub fn has_dynamic(&self) -> bool {
-        matches!(self, Self::Dynamic) || self.parts().iter().any(Self::has_dynamic)
+        self.size().has_dynamic
     }
 
     /// Whether this type is `pattern` with something in the place of each [`Type::Dynamic`].
     pub fn conforms_to(&self, pattern: &Type) -> bool {
+        crate::work::add(crate::work::ELEMENT);
         matches!(pattern, Self::Dynamic)
             || self.has_layout_of(pattern) && self.parts().iter().zip(pattern.parts()).all(|(a, b)| a.conforms_to(b))
     }

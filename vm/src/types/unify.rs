@@ -4,11 +4,13 @@ use smallvec::SmallVec;
 
 use super::{Type, can_convert};
 use crate::value::Value;
+use crate::work;
 
 type Types<'a> = SmallVec<[&'a Type; 4]>;
 
 /// The most specific type that all of `types` convert to. There is none for no types.
 pub fn unify<'a>(types: impl IntoIterator<Item = &'a Type>) -> Option<Type> {
+    work::afford(2 * work::ALLOCATION).then_some(())?;
     let types = distinct(types);
     let count = |is_kind: fn(&Type) -> bool| types.iter().filter(|ty| is_kind(ty)).count();
     let typed: Types = types.iter().copied().filter(|ty| **ty != Type::Dynamic).collect();
@@ -47,6 +49,7 @@ fn distinct<'a>(types: impl IntoIterator<Item = &'a Type>) -> Types<'a> {
     let mut found = Types::new();
     let mut others = foldhash::HashSet::default();
     for ty in types {
+        work::add(work::ELEMENT);
         if !found.iter().take(QUICKER_TO_SCAN).any(|seen| *seen == ty)
             && (found.len() < QUICKER_TO_SCAN || others.insert(ty))
         {

@@ -6,6 +6,7 @@ use triomphe::ThinArc;
 
 use super::{Marks, Repr, Shape, Value, prefetch};
 use crate::types::Type;
+use crate::work;
 
 pub(super) type Items = ThinArc<Head, Value>;
 
@@ -29,6 +30,19 @@ pub(crate) struct Summary {
 impl Summary {
     const LEAF: Self = Self { weight: 1, depth: 0, marks: Marks::NONE, has_unknown: false };
 
+    /// A value without elements is as deep as its type, which lies inside `levels` collections, and as heavy as a
+    /// type too large to be written by hand. Otherwise types could grow past every limit.
+    #[inline]
+    fn of_type(ty: &Type, levels: u16) -> Self {
+        const WEIGHTLESS: u32 = 256;
+        let size = ty.size();
+        Self {
+            weight: 1 + size.weight.saturating_sub(WEIGHTLESS),
+            depth: size.depth.saturating_add(levels),
+            ..Self::LEAF
+        }
+    }
+
     #[inline]
     fn around(values: &[Value]) -> Self {
         let mut whole = Self::LEAF;
@@ -45,7 +59,11 @@ impl Summary {
 #[inline]
 pub(super) fn items(element: Type, shape: Option<Shape>, values: impl ExactSizeIterator<Item = Value>) -> Items {
     let mut items = ThinArc::from_header_and_iter(Head { summary: Summary::default(), element, shape }, values);
-    let summary = Summary::around(&items.slice);
+    work::add(work::ALLOCATION + items.slice.len() * work::ELEMENT);
+    let summary = match items.slice.is_empty() {
+        true => Summary::of_type(&items.header.header.element, 1),
+        false => Summary::around(&items.slice),
+    };
     items.with_arc_mut(|items| triomphe::Arc::get_mut(items).expect("not shared yet").header_mut().summary = summary);
     items
 }
@@ -120,7 +138,7 @@ impl Value {
     pub(crate) fn summary(&self) -> Summary {
         match &self.0 {
             Repr::Long(text) => Summary { weight: 1 + (text.len() / size_of::<Value>()) as u32, ..Summary::LEAF },
-            Repr::Unknown(_) | Repr::Marked(_) => self.rare_summary(),
+            Repr::Unknown(_) | Repr::Marked(_) | Repr::NullOf(_) => self.rare_summary(),
             _ => self.items().map_or(Summary::LEAF, |items| items.header.header.summary),
         }
     }
@@ -132,7 +150,10 @@ impl Value {
             return Summary { marks: inner.marks | marked.1, ..inner };
         }
         let known = self.as_unknown().and_then(|unknown| unknown.attributes.as_ref());
-        Summary { has_unknown: true, ..known.map_or(Summary::LEAF, Value::summary) }
+        Summary {
+            has_unknown: !self.is_known(),
+            ..known.map_or_else(|| Summary::of_type(&self.ty(), 0), Value::summary)
+        }
     }
 
     /// Whether no part of the value is unknown.

@@ -4,8 +4,10 @@ use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 use std::mem::discriminant;
 
+use super::string::BYTES_PER_TICK;
 use super::{Bound, Record, Repr, Unknown, Value, View};
 use crate::types::Type;
+use crate::work;
 
 impl Value {
     /// The language's `==`, ignoring marks. `None` when the answer depends on an unknown.
@@ -73,6 +75,7 @@ fn could_become(unknown: &Unknown, known: &Value) -> bool {
 
 /// The first pair of elements that is not equal decides: `[?, 1] == ["a", 2]` is unknown.
 fn partly_known_equal(left: &Value, right: &Value) -> Option<bool> {
+    work::afford(work::ALLOCATION).then_some(())?;
     let (left_type, right_type) = (left.ty(), right.ty());
     if left.has_open_type() || right.has_open_type() {
         return (!left_type.conforms_to(&right_type) && !right_type.conforms_to(&left_type)).then_some(false);
@@ -100,7 +103,10 @@ impl PartialEq for Value {
     fn eq(&self, other: &Self) -> bool {
         match (&self.0, &other.0) {
             (Repr::Short(left), Repr::Short(right)) => left == right,
-            (Repr::Long(left), Repr::Long(right)) => left == right,
+            (Repr::Long(left), Repr::Long(right)) => {
+                left.len() == right.len()
+                    && (left.as_ptr() == right.as_ptr() || work::afford(left.len() / BYTES_PER_TICK) && left == right)
+            }
             (Repr::Number(left), Repr::Number(right)) => left.equals(right),
             (Repr::Bool(left), Repr::Bool(right)) => left == right,
             (left, right) => discriminant(left) == discriminant(right) && alike_are_equal(self, other),
@@ -120,7 +126,7 @@ fn alike_are_equal(left: &Value, right: &Value) -> bool {
             None => left.has_type(&right.ty()),
             Some((lefts, rights)) => {
                 std::ptr::eq(lefts, rights)
-                    || lefts == rights
+                    || all_equal(lefts, rights)
                         && left.element_type() == right.element_type()
                         && left.as_record().map(Record::shape) == right.as_record().map(Record::shape)
             }
@@ -128,17 +134,26 @@ fn alike_are_equal(left: &Value, right: &Value) -> bool {
     }
 }
 
+fn all_equal(lefts: &[Value], rights: &[Value]) -> bool {
+    lefts.len() == rights.len()
+        && lefts.iter().zip(rights).all(|(left, right)| work::afford(work::ELEMENT) && left == right)
+}
+
 impl Hash for Value {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
         match &self.0 {
-            Repr::Short(_) | Repr::Long(_) => state.write(self.as_bytes().unwrap_or_default()),
+            Repr::Short(_) => state.write(self.as_bytes().unwrap_or_default()),
+            Repr::Long(text) => {
+                work::add(text.len() / BYTES_PER_TICK);
+                state.write(text.as_bytes());
+            }
             Repr::Number(number) => number.hash_value(state),
             Repr::Bool(value) => value.hash(state),
             Repr::Marked(marked) => marked.0.hash(state),
             _ => {
                 self.as_record().map(Record::shape).hash(state);
-                self.elements().hash(state);
+                self.elements().inspect(|elements| work::add(elements.len() * work::ELEMENT)).hash(state);
             }
         }
     }

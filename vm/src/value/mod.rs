@@ -35,6 +35,7 @@ use self::string::Short;
 pub use self::unknown::{Bound, Origin, Origins, Refinement, Unknown, Wait};
 use crate::number::Number;
 use crate::types::Type;
+use crate::work;
 
 /// Any value of the language. Read it through [`Value::view`] or the `as_` accessors.
 ///
@@ -204,7 +205,12 @@ impl Value {
 
     /// Whether the type is exactly `ty`, found without building it.
     pub fn has_type(&self, ty: &Type) -> bool {
-        let each_has = |values: &[Value], types: &[Type]| values.iter().zip(types).all(|(item, ty)| item.has_type(ty));
+        let each_has = |values: &[Value], types: &[Type]| {
+            values.iter().zip(types).all(|(item, ty)| {
+                work::add(work::ELEMENT);
+                item.has_type(ty)
+            })
+        };
         match (&self.0, ty) {
             (Repr::Null(NullKind::Dynamic), Type::Dynamic)
             | (Repr::Bool(_) | Repr::Null(NullKind::Bool), Type::Bool)

@@ -7,10 +7,12 @@ use super::collection::items;
 use super::key_order::QUICKER_TO_COMPARE;
 use super::{Marks, Quoted, Repr, Value, View, string_order};
 use crate::types::Type;
+use crate::work;
 
 impl Value {
     /// The set of values that all have the type `element`. Their marks move to the set.
     pub fn set(element: Type, mut values: Vec<Value>) -> Self {
+        work::add(values.len() * values.len().max(1).ilog2() as usize * work::ELEMENT);
         let marks = Marks::within(&values);
         if !marks.is_empty() {
             values = values.iter().map(Value::unmarked_deep).collect();
@@ -71,16 +73,17 @@ fn sorted_by_text(mut values: Vec<Value>) -> Vec<Value> {
         write_text(value, &mut texts);
         order.push((tier(value), start..texts.len(), index));
     }
+    work::add(4 * texts.len());
     let key = |(tier, text, _): &(u8, std::ops::Range<usize>, usize)| (*tier, &texts.as_bytes()[text.clone()]);
     order.sort_by(|left, right| key(left).cmp(&key(right)));
 
     let mut sorted: Vec<Value> = Vec::with_capacity(values.len());
     for alike in order.chunk_by(|left, right| key(left) == key(right)) {
         // The text rounds numbers, so values that share it may still differ.
-        let first = sorted.len();
+        let mut seen = foldhash::HashSet::default();
         for &(_, _, index) in alike {
             let value = std::mem::take(&mut values[index]);
-            if !value.is_wholly_known() || !sorted[first..].contains(&value) {
+            if alike.len() == 1 || !value.is_wholly_known() || seen.insert(value.clone()) {
                 sorted.push(value);
             }
         }

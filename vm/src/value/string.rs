@@ -7,6 +7,7 @@ use arcstr::ArcStr;
 use unicode_normalization::{IsNormalized, is_nfc_quick};
 
 use super::{Repr, Value};
+use crate::work;
 
 /// A string held inside its value. Unused bytes are zero, so two compare as plain arrays.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,7 +50,11 @@ impl Value {
     /// A string from text that is in normal form C already, such as ASCII or a whole string value.
     #[inline]
     pub fn normalized_string(text: &str) -> Self {
-        Self(Short::new(text).map_or_else(|| Repr::Long(ArcStr::from(text)), Repr::Short))
+        let long = || {
+            work::add(work::ALLOCATION + text.len() / 2);
+            Repr::Long(ArcStr::from(text))
+        };
+        Self(Short::new(text).map_or_else(long, Repr::Short))
     }
 
     /// The text, if this is a known and unmarked string.
@@ -77,7 +82,11 @@ impl Value {
     pub fn compare_text(&self, other: &Value) -> Ordering {
         match (&self.0, &other.0) {
             (Repr::Short(left), Repr::Short(right)) => left.rank().cmp(&right.rank()),
-            _ => self.as_bytes().cmp(&other.as_bytes()),
+            _ => {
+                let (left, right) = (self.as_bytes(), other.as_bytes());
+                work::add(left.map_or(0, <[u8]>::len).min(right.map_or(0, <[u8]>::len)) / BYTES_PER_TICK);
+                left.cmp(&right)
+            }
         }
     }
 
@@ -86,11 +95,17 @@ impl Value {
     pub fn same_text(&self, other: &Value) -> bool {
         match (&self.0, &other.0) {
             (Repr::Short(left), Repr::Short(right)) => left == right,
-            (Repr::Long(left), Repr::Long(right)) => left == right,
+            (Repr::Long(left), Repr::Long(right)) => {
+                work::add(left.len().min(right.len()) / BYTES_PER_TICK);
+                left == right
+            }
             _ => false,
         }
     }
 }
+
+/// How fast text is compared or hashed.
+pub(super) const BYTES_PER_TICK: usize = 16;
 
 impl From<&str> for Value {
     #[inline]
@@ -107,6 +122,7 @@ impl From<String> for Value {
 
 /// The text in normal form C.
 pub(super) fn normalized(text: &str) -> Cow<'_, str> {
+    work::add(2 * text.len());
     match is_nfc_quick(text.chars()) {
         IsNormalized::Yes => Cow::Borrowed(text),
         IsNormalized::Maybe | IsNormalized::No => Cow::Owned(crate::unicode::compose(text)),

@@ -7,6 +7,7 @@ use arcstr::ArcStr;
 use super::{Outline, Repr, Value, View, outline};
 use crate::number::Number;
 use crate::types::Type;
+use crate::work;
 
 /// A value that is not known yet. Build one, then turn it `into` a [`Value`].
 #[derive(Clone, Debug)]
@@ -116,7 +117,9 @@ impl Origins {
         if let Some(unknown) = value.as_unknown() {
             self.add(&unknown.origins);
         } else if !value.is_wholly_known() {
-            value.elements().unwrap_or_default().iter().for_each(|element| self.add_within(element));
+            let elements = value.elements().unwrap_or_default();
+            work::add(elements.len() * work::ELEMENT);
+            elements.iter().for_each(|element| self.add_within(element));
         }
     }
 
@@ -131,6 +134,10 @@ impl Origins {
         if own.is_empty() {
             return self.clone_from(other);
         }
+        if std::ptr::eq(own, other.as_slice()) {
+            return;
+        }
+        work::add(other.as_slice().len() * work::ALLOCATION);
         let is_new = |origin: &&Origin| own.binary_search(origin).is_err_and(|at| at < Self::MOST);
         let mut merged: Vec<Origin> = other.as_slice().iter().filter(is_new).cloned().collect();
         if !merged.is_empty() {

@@ -13,7 +13,6 @@ use crate::value::{Value, View};
 use crate::{grapheme, json};
 
 const DEFAULT_PLACES: usize = 6;
-const TOO_MANY_DIGITS: Halt = Halt::Fixed("The number would be written with more than 100,000 digits.");
 
 /// Appends a wholly known value.
 pub(super) fn append(out: &mut String, verb: &Verb, value: &Value, context: &Context) -> Result<(), CallError> {
@@ -102,7 +101,7 @@ fn append_integer(out: &mut String, verb: &Verb, number: &Number) -> Result<(), 
     let first_digit = out.len();
     match number.as_small() {
         Some(value) if base == 10 => write!(out, "{}", value.unsigned_abs()).expect("a string takes any text"),
-        _ => out.push_str(&number.integer_digits(base).ok_or(TOO_MANY_DIGITS)?),
+        _ => out.push_str(&number.integer_digits(base).ok_or(Halt::TOO_MANY_DIGITS)?),
     }
     if verb.letter == b'X' {
         out[start..].make_ascii_uppercase();
@@ -128,7 +127,7 @@ fn append_float(out: &mut String, verb: &Verb, number: &Number) -> Result<(), Ca
         _ => Notation::General(verb.precision),
     };
     if !number.is_printable_as(notation) {
-        return Err(TOO_MANY_DIGITS.into());
+        return Err(Halt::TOO_MANY_DIGITS.into());
     }
     out.push_str(sign(verb, number.has_minus_sign()));
     let first_digit = out.len();
