@@ -10,7 +10,9 @@ use hclvm_compiler::report::Verdict;
 use hclvm_compiler::run::{self, Evaluation, Site};
 use hclvm_vm::bytecode::Listing;
 use hclvm_vm::diagnostic::Diagnostic;
-use hclvm_vm::types::{Type, convert};
+use hclvm_vm::json;
+use hclvm_vm::limits::{Halt, Limits};
+use hclvm_vm::types::{Console, Type, convert};
 use hclvm_vm::value::Value;
 
 use super::Workspace;
@@ -92,20 +94,29 @@ fn expression_text(args: &ExpressionArgs, process: &mut Process) -> Result<Strin
 /// The result in the form that was asked for, unless the evaluation failed.
 fn printed(evaluation: &Evaluation, args: &EvalArgs) -> Result<Option<String>, Diagnostic> {
     let Some(value) = &evaluation.value else { return Ok(None) };
+    let limits = Limits::from(args.subject.session.limits);
     if !args.json && !args.raw {
-        return Ok(evaluation.text().map(|text| text + "\n"));
+        let text = if evaluation.asks_for_type { limits.print(Console(&value.ty())) } else { limits.print(value) };
+        return Ok(Some(text.map_err(Halt::diagnostic)? + "\n"));
     }
-    let value = if evaluation.asks_for_type { &Value::from(value.ty().to_string()) } else { value };
+    let value = if evaluation.asks_for_type {
+        &Value::from(limits.print(value.ty()).map_err(Halt::diagnostic)?)
+    } else {
+        value
+    };
     if args.json {
-        return as_json(value).map(Some);
+        return as_json(value, &limits).map(Some);
     }
     let text = convert(printable(value)?, &Type::String).ok().and_then(|text| text.as_str().map(str::to_owned));
     text.map(Some).ok_or_else(|| refuse("--raw prints only a string, a number or a bool. --json prints any value."))
 }
 
 /// A value as JSON, unless any of it is secret or unknown.
-pub fn as_json(value: &Value) -> Result<String, Diagnostic> {
-    hclvm_vm::json::write(printable(value)?).map_err(|cause| refuse(&format!("As JSON, {cause}.")))
+pub fn as_json(value: &Value, limits: &Limits) -> Result<String, Diagnostic> {
+    json::write_within(printable(value)?, limits.string_bytes).map_err(|cause| match cause {
+        json::WriteError::TooLong => Halt::StringBytes(limits.string_bytes).diagnostic(),
+        _ => refuse(&format!("As JSON, {cause}.")),
+    })
 }
 
 fn printable(value: &Value) -> Result<&Value, Diagnostic> {

@@ -169,11 +169,11 @@ fn time(repl: &mut Repl, text: &str) -> Outcome {
 fn json(repl: &mut Repl, text: &str) -> Outcome {
     let answer = repl.evaluate(or_last(repl, text)?)?;
     let value = if answer.asks_for_type && answer.value.deep_marks().is_empty() {
-        answer.value.ty().to_string().as_str().into()
+        repl.limits().print(answer.value.ty()).map_err(|halt| vec![halt.diagnostic()])?.into()
     } else {
         answer.value
     };
-    repl.process.stdout.json(&as_json(&value).map_err(|error| vec![error])?);
+    repl.process.stdout.json(&as_json(&value, &repl.limits()).map_err(|error| vec![error])?);
     Ok(())
 }
 

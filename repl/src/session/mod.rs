@@ -26,6 +26,7 @@ use hclvm_compiler::host::{Phase, System};
 use hclvm_compiler::report::Verdict;
 use hclvm_compiler::session::Session;
 use hclvm_vm::diagnostic::Diagnostic;
+use hclvm_vm::limits::Limits;
 use hclvm_vm::stack;
 
 use self::reload::Folder;
@@ -103,6 +104,10 @@ impl<'a, 'p> Repl<'a, 'p> {
             human::findings(&mut text, self.session.sources(), findings.iter(), &self.names);
             self.process.stderr.show(&text);
         }
+    }
+
+    fn limits(&self) -> Limits {
+        self.session.run().inputs().limits
     }
 
     /// Makes an aside to the person at the terminal, if there is one.

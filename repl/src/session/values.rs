@@ -41,7 +41,11 @@ impl Repl<'_, '_> {
 
     /// A pipe gets the bytes that `terraform console` would print. A terminal gets no control characters.
     pub(super) fn show_whole(&mut self, whole: impl Display) {
-        let (text, out) = (format!("{whole}\n"), &mut self.process.stdout);
+        let text = match self.limits().print(whole) {
+            Ok(text) => text + "\n",
+            Err(halt) => return self.complain(&[halt.diagnostic()]),
+        };
+        let out = &mut self.process.stdout;
         if !out.terminal {
             return out.verbatim(&text);
         }
