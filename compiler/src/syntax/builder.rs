@@ -152,7 +152,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn stop(&mut self, diagnostic: Diagnostic) {
+    pub fn stop(&mut self, diagnostic: Diagnostic) {
         self.report(diagnostic);
         self.stopped = true;
     }

@@ -130,7 +130,7 @@ fn limits_are_exact() {
         ("!", "", MAX_HEIGHT - 1),
         ("1+", "", MAX_HEIGHT - 1),
         ("a?1:", "", MAX_HEIGHT - 1),
-        ("", "[*]", MAX_HEIGHT - 1),
+        ("", "[*]", MAX_NESTING),
     ];
     for (open, close, limit) in shapes {
         let parse = |depth| parse_expression(&mut Ast::default(), FileId(0), &nested(open, close, depth));

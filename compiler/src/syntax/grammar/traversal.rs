@@ -7,8 +7,8 @@ use hclvm_vm::source::Span;
 use super::{Layer, Matched, Rule, ident, span, token};
 use crate::syntax::ast::{Expr, ExprId, Ident};
 use crate::syntax::builder::Builder;
-use crate::syntax::errors::Expected;
-use crate::syntax::lexeme::Lexeme;
+use crate::syntax::errors::{Expected, too_deep};
+use crate::syntax::lexeme::{Lexeme, MAX_NESTING};
 use crate::syntax::token::Token;
 
 #[derive(Clone)]
@@ -82,6 +82,9 @@ impl Chain {
             Step::Index(key) | Step::DottedIndex(key) => builder.push(Expr::Index(self.tip, key), whole),
             Step::Splat | Step::DottedSplat => {
                 self.sources.push(self.tip);
+                if self.sources.len() > MAX_NESTING {
+                    builder.stop(too_deep("expression nests its splats", MAX_NESTING).at(span));
+                }
                 self.in_dotted_splat = matches!(step, Step::DottedSplat);
                 builder.push(Expr::SplatItem, span)
             }
