@@ -102,6 +102,7 @@ pub(crate) fn add_hints<'a>(program: &Program, conditions: impl Iterator<Item = 
 
 fn hint_blocks(program: &Program, mut by_block: HashMap<Span, Vec<&mut Condition>>) {
     const MOST_BLOCKS: usize = 100;
+    const MOST_HINTS: usize = 10;
     let mut left = MOST_BLOCKS;
     for module in program.modules() {
         // The version of Terraform explains no result of ours.
@@ -114,7 +115,8 @@ fn hint_blocks(program: &Program, mut by_block: HashMap<Span, Vec<&mut Condition
             let findings = linter.finish();
             for condition in instances {
                 let applies = |it: &&Finding| it.rule != Rule::DefaultFails || condition.input_span.is_none();
-                condition.hints = findings.iter().filter(applies).map(|it| it.diagnostic.clone()).collect();
+                condition.hints =
+                    findings.iter().filter(applies).take(MOST_HINTS).map(|it| it.diagnostic.clone()).collect();
             }
         }
     }

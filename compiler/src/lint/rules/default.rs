@@ -17,7 +17,7 @@ pub(super) fn fails(folder: &Folder, variable: &Variable, block: &config::Rule) 
     if descendants(ast, id).filter_map(|id| call(ast, id)).any(reads_world) {
         return None;
     }
-    let outcome = match run(ast, id, |reference| resolve(folder, variable, default, reference)) {
+    let outcome = match run(folder, ast, id, |reference| resolve(folder, variable, default, reference)) {
         Ok(result) if result.is_null() => "gives null".to_owned(),
         Ok(result) if convert(result.unmarked(), &Type::Bool).ok()?.as_bool()? => return None,
         Ok(_) => "is false".to_owned(),

@@ -27,21 +27,29 @@ pub(in crate::lint) struct Folder<'a> {
     locals: RefCell<HashMap<(Inputs, usize), Rc<Local>>>,
     /// How many more expressions may be visited for the current subject.
     budget: Cell<usize>,
+    /// How many more of the VM's steps all subjects together may take.
+    pub(super) steps: Cell<u64>,
     /// How deep the tracers are, through all the locals that wait for one another.
     pub(super) depth: Cell<usize>,
 }
 
 impl<'a> Folder<'a> {
     const VISITS_PER_SUBJECT: usize = 200_000;
+    const STEPS: u64 = 30_000_000;
 
     pub fn new(module: &'a Module, sources: &'a Sources) -> Self {
         let omissions = module.variables.iter().map(|_| OnceCell::new()).collect();
         let (examples, locals, budget, depth) = Default::default();
-        Self { module, sources, omissions, examples, locals, budget, depth }
+        Self { module, sources, omissions, examples, locals, budget, steps: Cell::new(Self::STEPS), depth }
     }
 
     pub fn renew_budget(&self) {
         self.budget.set(Self::VISITS_PER_SUBJECT);
+    }
+
+    /// Leaves the current subject with empty traces.
+    pub(super) fn give_up(&self) {
+        self.budget.set(0);
     }
 
     /// Counts one visit, and says whether it may be made.

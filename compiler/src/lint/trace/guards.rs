@@ -81,7 +81,7 @@ impl Tracer<'_> {
         }
         let values = [&test.value, &Value::bool(true), &Value::bool(false)];
         let choice = |ids: &[ExprId]| Expr::Conditional { condition: ids[0], then: ids[1], otherwise: ids[2] };
-        match probe::synthetic(self.ast.span(id), &values, choice) {
+        match probe::synthetic(self.folder, self.ast.span(id), &values, choice) {
             Ok(value) => value.into(),
             Err(error) => self.raise(owner, *error, test.value.is_null().then_some(id)),
         }
@@ -124,7 +124,7 @@ impl Tracer<'_> {
             return Estimate::new(any.value, Precision::Loose);
         }
         let values = [&test.value, &results[0].value, &results[1].value];
-        match probe::operation(self.ast, id, &[condition, arms[0], arms[1]], &values) {
+        match probe::operation(self.folder, self.ast, id, &[condition, arms[0], arms[1]], &values) {
             Ok(value) => value.into(),
             Err(_) if results.iter().any(|it| it.value.ty().has_dynamic()) => Estimate::default(),
             Err(error) => self.raise(id, *error, None),
@@ -173,7 +173,8 @@ impl Tracer<'_> {
         let first = self.trace.raises.len();
         let either = |ids: &[ExprId]| Expr::Binary(BinaryOp::Or, ids[0], ids[1]);
         if !self.is_general()
-            && let Err(error) = probe::synthetic(self.ast.span(id), &[&Value::NULL, &Value::bool(false)], either)
+            && let Err(error) =
+                probe::synthetic(self.folder, self.ast.span(id), &[&Value::NULL, &Value::bool(false)], either)
         {
             self.raise(id, *error, Some(sides[side]));
         }

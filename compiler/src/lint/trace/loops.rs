@@ -44,7 +44,9 @@ impl<'a> Tracer<'a> {
             let empty = |ids: &[ExprId]| {
                 Expr::For(For { collection: ids[0], key: None, value: ids[0], filter: None, ..each.clone() }.into())
             };
-            if let Err(error) = probe::synthetic(self.ast.span(each.collection), &[&collection.value], empty) {
+            if let Err(error) =
+                probe::synthetic(self.folder, self.ast.span(each.collection), &[&collection.value], empty)
+            {
                 return self.raise(id, *error, collection.value.is_null().then_some(each.collection));
             }
         }
@@ -85,7 +87,7 @@ impl<'a> Tracer<'a> {
     fn key(&mut self, owner: ExprId, id: ExprId) -> Estimate {
         let key = self.visit(id);
         let entry = |ids: &[ExprId]| Expr::Object([(ids[0], ids[0])].into());
-        match probe::synthetic(self.ast.span(id), &[&key.value], entry) {
+        match probe::synthetic(self.folder, self.ast.span(id), &[&key.value], entry) {
             Err(error) => self.raise(owner, *error, key.value.is_null().then_some(id)),
             Ok(_) => key,
         }

@@ -124,9 +124,9 @@ impl Tracer<'_> {
 
     fn run(&self, id: ExprId, ids: &[ExprId], operands: &[Estimate]) -> Outcome {
         let values: SmallVec<[&Value; 4]> = operands.iter().map(|operand| &operand.value).collect();
-        let value = probe::operation(self.ast, id, ids, &values)?;
+        let value = probe::operation(self.folder, self.ast, id, ids, &values)?;
         if let Some(specimens) = specimen::operands(self.ast, id, &values) {
-            probe::operation(self.ast, id, ids, &specimens.iter().collect::<Vec<_>>())?;
+            probe::operation(self.folder, self.ast, id, ids, &specimens.iter().collect::<Vec<_>>())?;
         }
         Ok(value)
     }

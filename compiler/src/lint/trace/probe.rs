@@ -9,6 +9,7 @@ use hclvm_vm::source::Span;
 use hclvm_vm::types::Type;
 use hclvm_vm::value::Value;
 
+use super::Folder;
 use crate::expression::{Reference, Resolved, Scope, compile_plain};
 use crate::syntax::ast::{Ast, Call, Expr, ExprId, Ident};
 
@@ -16,7 +17,7 @@ use crate::syntax::ast::{Ast, Call, Expr, ExprId, Ident};
 pub(in crate::lint) type Outcome = Result<Value, Box<Diagnostic>>;
 
 /// Runs the operation at `id` with `values` in the place of its `operands`.
-pub(super) fn operation(ast: &Ast, id: ExprId, operands: &[ExprId], values: &[&Value]) -> Outcome {
+pub(super) fn operation(folder: &Folder, ast: &Ast, id: ExprId, operands: &[ExprId], values: &[&Value]) -> Outcome {
     let mut copy = Ast::default();
     let ids = placeholders(&mut copy, operands.iter().map(|&operand| ast.span(operand)));
     let expr = match &ast[id] {
@@ -32,14 +33,19 @@ pub(super) fn operation(ast: &Ast, id: ExprId, operands: &[ExprId], values: &[&V
         Expr::Splat { each, .. } => Expr::Splat { source: ids[0], each: copy_steps(ast, *each, &mut copy, &ids[1..]) },
         _ => return Ok(Value::unknown(Type::Dynamic)),
     };
-    finish(copy, expr, ast.span(id), values)
+    finish(folder, copy, expr, ast.span(id), values)
 }
 
 /// Runs the expression that `build` makes from one placeholder for each value.
-pub(super) fn synthetic(span: Span, values: &[&Value], build: impl FnOnce(&[ExprId]) -> Expr) -> Outcome {
+pub(super) fn synthetic(
+    folder: &Folder,
+    span: Span,
+    values: &[&Value],
+    build: impl FnOnce(&[ExprId]) -> Expr,
+) -> Outcome {
     let mut ast = Ast::default();
     let ids = placeholders(&mut ast, values.iter().map(|_| span));
-    finish(ast, build(&ids), span, values)
+    finish(folder, ast, build(&ids), span, values)
 }
 
 fn placeholders(ast: &mut Ast, spans: impl Iterator<Item = Span>) -> Vec<ExprId> {
@@ -55,20 +61,28 @@ fn copy_steps(ast: &Ast, each: ExprId, copy: &mut Ast, keys: &[ExprId]) -> ExprI
     })
 }
 
-fn finish(mut ast: Ast, expr: Expr, span: Span, values: &[&Value]) -> Outcome {
+fn finish(folder: &Folder, mut ast: Ast, expr: Expr, span: Span, values: &[&Value]) -> Outcome {
     let root = ast.push(expr, span);
     let operand = |reference: &Reference| (values[reference.root.parse::<usize>().expect("a placeholder")].clone(), 0);
-    run(&ast, root, operand).map(|value| value.unmarked_deep())
+    run(folder, &ast, root, operand).map(|value| value.unmarked_deep())
 }
 
 /// Runs an expression. `resolve` gives the value of each reference, and how many steps that covers.
 /// Whatever stops the run, other than an error of the expression's own, leaves the result unknown.
-pub(in crate::lint) fn run(ast: &Ast, id: ExprId, resolve: impl FnMut(&Reference) -> (Value, usize)) -> Outcome {
+pub(in crate::lint) fn run(
+    folder: &Folder,
+    ast: &Ast,
+    id: ExprId,
+    resolve: impl FnMut(&Reference) -> (Value, usize),
+) -> Outcome {
     // Far below what `check` allows: a lint is not worth a long wait.
-    let limits = Limits { steps: 1 << 20, values: 1 << 16, string_bytes: 1 << 20 };
+    let limits = Limits { steps: folder.steps.get().min(1 << 20), values: 1 << 16, string_bytes: 1 << 20 };
     let mut scope = Given { resolve, values: Vec::new() };
     let Ok(chunk) = compile_plain(ast, id, &mut scope) else { return Ok(Value::unknown(Type::Dynamic)) };
-    match chunk.run(&scope.values.iter().collect::<Vec<_>>(), &Context::new(&Sealed, limits)) {
+    let context = Context::new(&Sealed, limits);
+    let result = chunk.run(&scope.values.iter().collect::<Vec<_>>(), &context);
+    folder.steps.update(|steps| steps - (limits.steps - context.steps_left()));
+    match result {
         Ok(value) => Ok(value),
         Err(Failure::Errors(mut errors)) => Err(errors.swap_remove(0).into()),
         Err(Failure::Halt(..)) => Ok(Value::unknown(Type::Dynamic)),

@@ -106,6 +106,11 @@ impl<'a> Tracer<'a> {
     }
 
     pub fn raise(&mut self, id: ExprId, error: Diagnostic, null: Option<ExprId>) -> Estimate {
+        // Each error is held against every guard around it, and the rules compare them with each other.
+        const MOST: usize = 1_000;
+        if self.trace.raises.len() >= MOST {
+            self.folder.give_up();
+        }
         self.trace.raises.push(Raise { id, error, null, fate: Fate::Escapes, guards: Vec::new() });
         Estimate::failure()
     }
