@@ -4,6 +4,7 @@ mod evaluation;
 mod examples;
 mod explanations;
 mod formats;
+mod limits;
 mod lint;
 mod manual;
 mod secrets;

@@ -1,0 +1,197 @@
+//! Input that is very deep, very wide or very laborious. Small `--max-*` values keep these quick.
+
+use super::{FORMATS, Outcome, Project};
+
+const REFUSED: &str = "Limit exceeded";
+
+fn nested(open: &str, inner: &str, close: &str, depth: usize) -> String {
+    [open.repeat(depth), inner.to_owned(), close.repeat(depth)].concat()
+}
+
+/// Locals from `{name}0` to `{name}{count}`, each a `step` from the `PREVIOUS`.
+fn chain(name: &str, first: &str, step: &str, count: usize) -> String {
+    let line = |at: usize| format!("{name}{at} = {}\n", step.replace("PREVIOUS", &format!("local.{name}{}", at - 1)));
+    format!("locals {{\n{name}0 = {first}\n{}}}\n", String::from_iter((1..=count).map(line)))
+}
+
+fn eval(files: &[(&str, &str)], options: &[&str], expression: &str) -> Outcome {
+    let mut project = Project::new(files);
+    project.stdin = expression.to_owned();
+    project.run(&[&["eval"], options, &["-"]].concat())
+}
+
+fn with_rule(condition: &str) -> Project {
+    let rule = format!("validation {{\ncondition = {condition}\nerror_message = \"No.\"\n}}");
+    Project::new(&[("main.tf", &format!("variable \"v\" {{\ndefault = 1\n{rule}\n}}\n"))])
+}
+
+#[test]
+fn large_input_that_a_user_could_bring_is_answered() {
+    let answer = |files: &[(&str, &str)], expression: &str| eval(files, &[], expression).expect(0, &[]).stdout.clone();
+    assert_eq!(answer(&[], &nested("(", "1", ")", 1000)), "1\n");
+    assert_eq!(answer(&[], &("false || ".repeat(9999) + "true")), "true\n");
+    assert_eq!(answer(&[], "1e1000000 > 1"), "true\n");
+    assert_eq!(answer(&[("main.tf", &chain("n", "0", "PREVIOUS + 1", 10_000))], "local.n10000"), "10000\n");
+    let values = format!("v = {}\n", nested("[", "1", "]", 1000));
+    assert_eq!(answer(&[("terraform.tfvars", &values)], "length(var.v)"), "1\n");
+}
+
+#[test]
+fn every_form_is_refused_when_it_is_too_deep() {
+    for (open, close) in [
+        ("(", ")"),
+        ("{a=", "}"),
+        ("\"${", "}\""),
+        ("abs(", ")"),
+        ("[for x in y:", "]"),
+        ("<<E\n${", "}\nE\n"),
+        ("a?", ":1"),
+        ("a?1:", ""),
+        ("1+", ""),
+        ("!", ""),
+        ("", "[0]"),
+        ("", "[*]"),
+    ] {
+        eval(&[], &[], &nested(open, "x", close, 17_000)).expect(2, &[REFUSED]);
+    }
+    eval(&[], &[], &format!("\"{}\"", nested("%{if a}", "", "%{endif}", 17_000))).expect(2, &[REFUSED]);
+    let deep = nested("[", "1", "]", 3000);
+    for (name, text) in [
+        ("main.tf", nested("b {\n", "", "}\n", 3000)),
+        ("main.tf.json", format!(r#"{{"locals":{{"a":{deep}}}}}"#)),
+        ("terraform.tfvars", format!("v = {deep}")),
+        ("terraform.tfvars.json", format!(r#"{{"v":{deep}}}"#)),
+    ] {
+        eval(&[(name, &text)], &[], "1").expect(2, &[REFUSED]);
+    }
+    eval(&[("y", &deep)], &[], r#"can(yamldecode(file("y")))"#).expect(2, &[]);
+}
+
+#[test]
+fn a_deep_rule_fails_and_is_explained_in_every_format() {
+    for condition in [
+        nested("[", "var.v", "]", 300) + " == 7",
+        nested("[for x in [var.v]:", "x", "]", 100) + " == 7",
+        nested("try(", "var.v.a", ", 1)", 300) + " == 7",
+        nested("can(", "var.v", ")", 300) + " == 7",
+        "var.v == 2 || ".repeat(2000) + "false",
+    ] {
+        let project = with_rule(&condition);
+        for format in FORMATS {
+            project.run(&["check", "--format", format]).expect(1, &["No."]);
+        }
+        assert!(project.run(&["check"]).stdout.len() < 20_000);
+    }
+}
+
+#[test]
+fn values_and_types_cannot_grow_without_end() {
+    let options = ["--max-values", "10000", "--max-string-bytes", "100000"];
+    for (first, step, count, cause) in [
+        ("\"ab\"", "\"${PREVIOUS}${PREVIOUS}\"", 40, "--max-string-bytes"),
+        ("1", "[PREVIOUS, PREVIOUS]", 40, "--max-values"),
+        ("1", "true ? null : [PREVIOUS, PREVIOUS]", 40, "--max-values"),
+        ("1", "timestamp() == \"\" ? [PREVIOUS, PREVIOUS] : null", 40, "--max-values"),
+        ("1", "slice(tolist([[PREVIOUS, PREVIOUS]]), 0, 0)", 40, "--max-values"),
+        ("1", "[PREVIOUS]", 2100, "levels deep"),
+        ("1", "true ? null : [PREVIOUS]", 2100, "levels deep"),
+    ] {
+        let module = chain("n", first, step, count);
+        eval(&[("main.tf", &module)], &options, &format!("can(local.n{count})")).expect(2, &[REFUSED, cause]);
+    }
+}
+
+#[test]
+fn a_result_that_is_too_large_is_refused_before_it_is_built() {
+    for expression in [
+        "setproduct(range(1000), range(1000), range(1000))",
+        r#"format("%99999999999d", 1)"#,
+        r#"indent(99999999999, "a\nb")"#,
+    ] {
+        eval(&[], &[], &format!("can({expression})")).expect(2, &[REFUSED, "--max-"]);
+    }
+}
+
+#[test]
+fn try_does_not_catch_a_number_with_too_many_digits() {
+    for form in ["tostring(N)", "\"a${N}\"", "jsonencode([N])", "upper(N)", "{(N) = 1}", "true ? N : \"\""] {
+        for number in ["1e100000000", "1e-1000000"] {
+            eval(&[], &[], &format!("try({}, 1)", form.replace('N', number))).expect(2, &[REFUSED, "100,000 digits"]);
+        }
+    }
+}
+
+#[test]
+fn work_inside_one_op_counts_as_steps() {
+    let module = chain("text", "\"1b\"", "\"${PREVIOUS}${PREVIOUS}\"", 15)
+        + &chain("n", "1", "[PREVIOUS, PREVIOUS]", 10)
+        + &chain("m", "1", "[PREVIOUS, PREVIOUS]", 10)
+        + &chain("s", "\"a\"", "[PREVIOUS, PREVIOUS]", 10);
+    let in_loop = |body: &str| {
+        let expression = format!("length([for i in range(1000) : can({body})])");
+        eval(&[("main.tf", &module)], &["--max-steps", "100000"], &expression)
+    };
+    in_loop("[local.text15, local.n10, local.m10, local.s10, i]").expect(0, &["1000"]);
+    for body in [
+        "\"${i}${local.text15}\"",
+        "length([local.text15, i][0])",
+        "sha1([local.text15, i][0])",
+        "[local.text15, i][0] + 1",
+        "regex(\"c\", [local.text15, i][0])",
+        "regex(\"(a|${i}){100}\", \"x\")",
+        "[local.n10, i] == [local.m10, i]",
+        "i < 0 ? local.s10 : local.n10",
+        "toset([[local.n10, i], [local.m10, 0]])",
+        "tostring(1e9999 * i)",
+        "[for j in range(1000) : i + j]",
+    ] {
+        let outcome = in_loop(body);
+        assert!(outcome.stderr.contains("--max-steps"), "{body}: {outcome:?}");
+    }
+}
+
+#[test]
+fn filters_that_are_tried_on_unknowns_count_as_steps() {
+    let condition = nested("length([for x in [var.v] : x if ", "x", " > 0])", 60) + " == 7";
+    let project = with_rule(&condition);
+    project.run(&["check", "--max-steps", "100000"]).expect(1, &["No."]);
+    let empty = nested("length([for x in [] : x if ", "x", " >= 0])", 60);
+    eval(&[], &["--max-steps", "100000"], &empty).expect(0, &["0"]);
+}
+
+#[test]
+fn deep_values_that_differ_only_at_the_bottom_convert() {
+    let module = chain("n", "1", "[PREVIOUS]", 600) + &chain("s", "\"a\"", "[PREVIOUS]", 600);
+    let expression = "flatten(true ? local.n600 : local.s600)[0]";
+    eval(&[("main.tf", &module)], &["--max-steps", "1000000"], expression).expect(0, &["\"1\""]);
+}
+
+#[test]
+fn a_value_that_is_small_only_in_memory_is_not_printed() {
+    let module = chain("n", "1", "[PREVIOUS, PREVIOUS]", 22);
+    let (files, limit) = ([("main.tf", module.as_str())], "--max-string-bytes=10000");
+    eval(&files, &[limit], "local.n22").expect(2, &[REFUSED, "--max-string-bytes"]);
+    eval(&files, &[limit, "--json"], "local.n22").expect(2, &[REFUSED]);
+    eval(&files, &[limit], "type(local.n15)").expect(2, &[REFUSED]);
+    let mut project = Project::new(&files);
+    project.stdin = "local.n22\n:json local.n22\n40 + 2\n".to_owned();
+    project.run(&["repl", limit]).expect(2, &[REFUSED, "42"]);
+}
+
+#[test]
+fn thousands_of_errors_make_a_short_report() {
+    for expression in [format!("\"{}\"", "${null}".repeat(5000)), format!("[{}]", "{}.a,".repeat(5000))] {
+        assert!(eval(&[], &[], &expression).expect(2, &["Error"]).stderr.len() < 20_000);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_device_is_not_read_as_a_file() {
+    for name in ["more.tf", "terraform.tfvars"] {
+        let project = Project::new(&[("main.tf", "")]);
+        std::os::unix::fs::symlink("/dev/zero", project.path(name)).unwrap();
+        project.run(&["check"]).expect(2, &["regular file"]);
+    }
+    eval(&[], &[], r#"file("/dev/zero")"#).expect(2, &["regular file"]);
+}
