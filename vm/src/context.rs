@@ -12,6 +12,8 @@ pub struct Context<'a> {
     pub host: &'a dyn Host,
     /// The bounds on size and work.
     pub limits: Limits,
+    /// Whether the plan is yet to begin, as when Terraform validates.
+    pub is_before_plan: bool,
     /// The template that is being rendered, if one is.
     pub(crate) template: Option<Template>,
     /// The context of the call that renders the template, which counts the work of both.
@@ -31,12 +33,21 @@ pub(crate) struct Template {
 impl<'a> Context<'a> {
     /// A context in which no work is done yet.
     pub fn new(host: &'a dyn Host, limits: Limits) -> Self {
-        Self { host, limits, template: None, caller: None, steps: AtomicU64::new(0), cancelled: None }
+        Self {
+            host,
+            limits,
+            is_before_plan: false,
+            template: None,
+            caller: None,
+            steps: AtomicU64::new(0),
+            cancelled: None,
+        }
     }
 
     /// The context in which to render a template.
     pub(crate) fn inside(&'a self, template: Template) -> Self {
-        Self { template: Some(template), caller: Some(self), ..Self::new(self.host, self.limits) }
+        let is_before_plan = self.is_before_plan;
+        Self { is_before_plan, template: Some(template), caller: Some(self), ..Self::new(self.host, self.limits) }
     }
 
     /// Makes evaluations stop soon after `flag` becomes true.

@@ -183,7 +183,12 @@ impl Call {
         body.take("ignore_nested_deprecations");
         body.unescape();
         errors.extend(body.blocks.iter().map(|nested| {
-            unsupported_block(&nested.kind).hint("A module takes only arguments: `name = { ... }`.".to_owned())
+            let mut error = unsupported_block(&nested.kind);
+            if nested.kind.text == "lifecycle" {
+                error.summary = "Reserved block type name in module block".into();
+                return error.hint("Put the condition in a variable or an output of the module.".to_owned());
+            }
+            error.hint("A module takes only arguments: `name = { ... }`.".to_owned())
         }));
         Some(Self {
             name,

@@ -39,6 +39,8 @@ pub struct Block {
     pub body: Body,
     /// The kind and the labels.
     pub header: Span,
+    /// For a variable: the `type` and `default` of each override, which apply one after another.
+    pub retypings: Vec<Body>,
 }
 
 impl Body {
@@ -51,6 +53,7 @@ impl Body {
             kind: block.kind,
             labels: block.labels,
             body: Self::new(block.body, ast),
+            retypings: Vec::new(),
         };
         Self {
             arguments: body.attributes.into_iter().map(argument).collect(),

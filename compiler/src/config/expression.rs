@@ -36,6 +36,15 @@ impl Expression {
         Self { ast: self.ast.clone(), id }
     }
 
+    /// Whether it is nothing but names and dots, as `module.db.password` is.
+    pub(crate) fn is_dotted_name(&self) -> bool {
+        let mut node = self.node();
+        while let Expr::Attr(inner, _) = node {
+            node = &self.ast[*inner];
+        }
+        matches!(node, Expr::Name(_))
+    }
+
     /// Its value, if it is a [`constant`].
     pub fn constant(&self) -> Result<Value, Vec<Diagnostic>> {
         constant(&self.ast, self.id)

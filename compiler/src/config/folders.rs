@@ -6,7 +6,7 @@ use hclvm_vm::diagnostic::{Diagnostic, did_you_mean};
 use hclvm_vm::limits::Halt;
 use hclvm_vm::source::{Sources, Span};
 
-use super::body::{missing_argument, unsupported_argument};
+use super::body::missing_argument;
 use super::source::{Installed, Location};
 use super::{Body, Call, Loader, Module, ModuleId, file, loader, overrides, secrets};
 use crate::workers;
@@ -203,13 +203,19 @@ fn bind(call: &Call, child: &Module, sources: &mut Sources) -> (Vec<Option<usize
     for (position, argument) in call.arguments.iter().enumerate() {
         let Some(variable) = child.variables.position(&argument.name.text) else {
             let hint = did_you_mean(&argument.name.text, child.variables.names());
-            errors.push(unsupported_argument(&argument.name).hint(hint));
+            let detail = format!("The module in {} has no variable {:?}.", call.source_text, argument.name.text);
+            errors.push(Diagnostic::error("Unsupported argument", detail).at(argument.name.span).hint(hint));
             continue;
         };
         bindings[variable] = Some(position);
         if child.variables[variable].is_secret() {
             sources.conceal(argument.value.span());
         }
+    }
+    // A wrong path is one mistake, however many arguments it strands.
+    if child.files.is_empty() {
+        errors.truncate(1);
+        errors.iter_mut().for_each(|error| error.hint = Some("That folder has no .tf or .tf.json files.".to_owned()));
     }
     for (variable, _) in child.variables.iter().zip(&bindings).filter(|(_, binding)| binding.is_none()) {
         if variable.default.is_none() {

@@ -2,7 +2,7 @@
 
 use hclvm_vm::diagnostic::Diagnostic;
 
-use super::{Argument, Block, Body};
+use super::{Argument, Block, Body, Expression};
 
 /// Applies one override file to the blocks of all ordinary files.
 pub(super) fn apply(base: &mut Body, overrides: Body, errors: &mut Vec<Diagnostic>) {
@@ -34,6 +34,11 @@ pub(super) fn apply(base: &mut Body, overrides: Body, errors: &mut Vec<Diagnosti
                 // In a resource, a block named `validation` is the provider's, and no condition.
                 if block.labels.len() == 1 {
                     refuse_conditions(&mut block.body, errors);
+                }
+                if block.kind.text == "variable" {
+                    let is_typing = |argument: &mut Argument| matches!(argument.name.text.as_str(), "type" | "default");
+                    let arguments = block.body.arguments.extract_if(.., is_typing).collect();
+                    target.retypings.push(Body { arguments, blocks: Vec::new() });
                 }
                 merge(&mut target.body, block.body, errors);
             }
@@ -89,7 +94,8 @@ fn replace_local(base: &mut Body, local: Argument, errors: &mut Vec<Diagnostic>)
 
 /// Arguments replace their namesakes, and blocks replace all of their kind. The base's conditions stay.
 fn merge(base: &mut Body, mut overrides: Body, errors: &mut Vec<Diagnostic>) {
-    errors.extend(overrides.take("depends_on").map(|list| {
+    let is_filled = |list: &Expression| !list.constant().is_ok_and(|list| list.elements().is_some_and(<[_]>::is_empty));
+    errors.extend(overrides.take("depends_on").filter(is_filled).map(|list| {
         Diagnostic::error("Unsupported override", "An override file cannot change `depends_on`.").at(list.span())
     }));
     for mut lifecycle in overrides.take_blocks("lifecycle") {
@@ -101,7 +107,11 @@ fn merge(base: &mut Body, mut overrides: Body, errors: &mut Vec<Diagnostic>) {
     };
     let replaced: Vec<_> = overrides.blocks.iter().map(kind).collect();
     base.blocks.retain(|block| !replaced.contains(&kind(block)));
-    base.blocks.extend(overrides.blocks);
+    base.blocks.append(&mut overrides.blocks);
+    // Whichever file has it, `count` wins over the other file's `for_each`.
+    if base.arguments.iter().any(|argument| argument.name.text == "count") {
+        overrides.take("for_each");
+    }
     for argument in overrides.arguments {
         if argument.name.text == "count" {
             base.take("for_each");

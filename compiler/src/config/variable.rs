@@ -3,10 +3,10 @@
 use arcstr::ArcStr;
 use hclvm_vm::diagnostic::Diagnostic;
 use hclvm_vm::source::Span;
-use hclvm_vm::types::{Constraint, Form};
+use hclvm_vm::types::{Constraint, Form, Type};
 use hclvm_vm::value::{Marks, Value};
 
-use super::{Block, Expression, Rule};
+use super::{Block, Body, Expression, Rule};
 use crate::report::ConditionKind;
 use crate::syntax::ast::{Expr, Ident};
 
@@ -93,12 +93,7 @@ impl Variable {
             description: body.take_text("description", errors).unwrap_or_default(),
             validations: Rule::take_all(body, ConditionKind::Validation, errors),
         };
-        variable.default = variable.default_expression.as_ref().map(|written| {
-            variable.converted_default(written).unwrap_or_else(|found| {
-                errors.extend(found);
-                Value::unknown(variable.constraint.ty().clone())
-            })
-        });
+        variable.settle_default(block.retypings, errors);
         for (is_set, kind) in [(variable.sensitive, "sensitive"), (variable.ephemeral, "ephemeral")] {
             errors.extend((is_set && variable.is_const).then(|| {
                 let detail = "A `const` variable may name a module's source, which is no secret.";
@@ -111,21 +106,50 @@ impl Variable {
         variable
     }
 
-    fn converted_default(&self, written: &Expression) -> Result<Value, Vec<Diagnostic>> {
-        let invalid = |detail| vec![Diagnostic::error("Invalid default value for variable", detail).at(written.span())];
-        let censored = |mut errors: Vec<_>| {
-            self.censor(&mut errors);
-            errors
-        };
-        let value =
-            self.constraint.apply(&written.constant().map_err(censored)?).map_err(|error| match self.is_secret() {
-                true => invalid("The default does not fit the variable's type.".to_owned()),
-                false => invalid(format!("The default does not fit the variable's type: {error}.")),
-            })?;
-        if value.is_null() && !self.nullable {
-            return Err(invalid("A variable with `nullable = false` cannot default to null.".to_owned()));
+    /// Converts the default, and again for each override. A new type keeps the `optional()` defaults of the first.
+    fn settle_default(&mut self, retypings: Vec<Body>, errors: &mut Vec<Diagnostic>) {
+        self.read_default(errors);
+        self.default = self.fitted_default(&self.constraint, errors);
+        let mut first = None;
+        for mut retyping in retypings {
+            let own = retyping.take("type").and_then(|ty| constraint(&ty, errors));
+            if let Some(written) = retyping.take("default") {
+                self.default_expression = Some(written);
+                self.read_default(errors);
+                self.default = self.fitted_default(own.as_ref().unwrap_or(&self.constraint), errors);
+            }
+            if let Some(own) = own {
+                self.constraint = own.with_defaults_of(first.get_or_insert_with(|| self.constraint.clone()));
+                self.has_type = true;
+                self.default = self.fitted_default(&self.constraint, errors);
+            }
         }
-        Ok(value)
+        if !self.nullable && self.default.as_ref().is_some_and(Value::is_null) {
+            errors.push(self.invalid_default("A variable with `nullable = false` cannot default to null.".to_owned()));
+        }
+    }
+
+    fn read_default(&mut self, errors: &mut Vec<Diagnostic>) {
+        self.default = self.default_expression.as_ref().map(|written| {
+            written.constant().unwrap_or_else(|mut found| {
+                self.censor(&mut found);
+                errors.extend(found);
+                Value::unknown(Type::Dynamic)
+            })
+        });
+    }
+
+    fn fitted_default(&self, constraint: &Constraint, errors: &mut Vec<Diagnostic>) -> Option<Value> {
+        Some(constraint.apply(self.default.as_ref()?).unwrap_or_else(|error| {
+            let cause = if self.is_secret() { String::new() } else { format!(": {error}") };
+            errors.push(self.invalid_default(format!("The default does not fit the variable's type{cause}.")));
+            Value::unknown(constraint.ty().clone())
+        }))
+    }
+
+    fn invalid_default(&self, detail: String) -> Diagnostic {
+        let span = self.default_expression.as_ref().map_or(self.span, Expression::span);
+        Diagnostic::error("Invalid default value for variable", detail).at(span)
     }
 }
 

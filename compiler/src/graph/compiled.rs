@@ -7,7 +7,6 @@ use hclvm_vm::source::FileId;
 
 use super::{Dependency, Input, ModuleScope, Part};
 use crate::config::{Arguments, Call, Expression, Item, Module, Resource, Rule};
-use crate::report::ConditionKind;
 use crate::syntax::ast::{Expr, ExprId};
 
 /// One expression, ready to run.
@@ -100,20 +99,23 @@ impl Compiler<'_> {
     fn rule(&mut self, rule: &Rule, item: Item) {
         let (part, known) = (Part::Rule(rule.kind), self.errors.len());
         self.expression(&rule.condition, part);
-        if let (Ok(code), true) = (self.compiled.code(&rule.condition), self.errors.len() == known) {
-            let error = match rule.kind {
-                ConditionKind::Validation if !code.inputs.contains(&Input::This) => {
-                    let detail = format!("The condition must itself refer to {}.", self.module.address("", item));
-                    Some(Diagnostic::error("Invalid variable validation condition", detail))
-                }
-                kind if code.inputs.is_empty() => {
-                    let detail = "The condition refers to nothing, so it checks nothing.";
-                    Some(Diagnostic::error(format!("Invalid {} expression", kind.name()), detail))
-                }
-                _ => None,
-            };
-            self.errors.extend(error.map(|error| error.at(rule.condition.span())));
-        }
+        let code = self.compiled.code(&rule.condition).ok().filter(|_| self.errors.len() == known);
+        let error = match item {
+            Item::Variable(index) => {
+                let name = &self.module.variables[index].name.text;
+                let is_named =
+                    code.map_or_else(|| names_variable(&rule.condition, name), |it| it.inputs.contains(&Input::This));
+                (!is_named).then(|| {
+                    let detail = format!("The condition must itself refer to var.{name}.");
+                    Diagnostic::error("Invalid variable validation condition", detail)
+                })
+            }
+            _ => code.filter(|code| code.inputs.is_empty()).map(|_| {
+                let detail = "The condition refers to nothing, so it checks nothing.";
+                Diagnostic::error(format!("Invalid {} expression", rule.kind.name()), detail)
+            }),
+        };
+        self.errors.extend(error.map(|error| error.at(rule.condition.span())));
         self.expression(&rule.message, part);
     }
 
@@ -171,4 +173,18 @@ impl Compiler<'_> {
         let dependencies = dependencies.collect();
         self.compiled.arguments.push(dependencies);
     }
+}
+
+/// Whether `var.NAME` is written in an expression that did not compile.
+fn names_variable(expression: &Expression, name: &str) -> bool {
+    let (ast, mut pending) = (&expression.ast, vec![expression.id]);
+    while let Some(id) = pending.pop() {
+        match &ast[id] {
+            Expr::Attr(root, step) if step.text == name && matches!(&ast[*root], Expr::Name(root) if root == "var") => {
+                return true;
+            }
+            other => other.for_each_child(|child| pending.push(child)),
+        }
+    }
+    false
 }

@@ -270,6 +270,12 @@ impl<'a> InputsBuilder<'a> {
         }
     }
 
+    /// Makes the errors of a variable's latest value count, even if another value wins.
+    pub(super) fn keep_errors(&mut self, name: &str) {
+        let errors = self.problems.get_mut(name).into_iter().flat_map(|found| found.extract_if(.., |it| it.is_error()));
+        self.inputs.diagnostics.extend(errors.filter(|_| !self.program.root().is_incomplete));
+    }
+
     pub(super) fn set(&mut self, name: ArcStr, assignment: Assignment) {
         self.problems.remove(&name);
         self.texts.iter_mut().for_each(|texts| _ = texts.remove(&name));

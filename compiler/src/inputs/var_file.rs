@@ -65,7 +65,8 @@ fn assign_parsed(builder: &mut InputsBuilder, file: FileId, text: &str, is_json:
     for attribute in root.attributes {
         let span = ast.span(attribute.value);
         if builder.admit(&attribute.name.text, attribute.name.span, span) {
-            builder.assign(attribute.name.text, constant(&ast, attribute.value), Some(span));
+            builder.assign(attribute.name.text.clone(), constant(&ast, attribute.value), Some(span));
+            builder.keep_errors(&attribute.name.text);
         }
     }
     Ok(())

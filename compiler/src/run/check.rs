@@ -1,30 +1,15 @@
 //! Evaluates a whole tree, and gathers the report.
 
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
-
-use foldhash::HashSet;
 use hclvm_vm::diagnostic::Diagnostic;
 use hclvm_vm::stack;
 
-use super::state::{Health, Presence, State};
+use super::state::{Health, Presence};
+use super::validation::Validation;
 use super::walk::{AfterFailure, Walk};
-use super::{Phase, Run, supplied};
-use crate::Program;
+use super::{Run, supplied};
 use crate::config::Item;
 use crate::graph::{NodeId, PathId};
 use crate::report::{Condition, Output, Report, Status};
-
-/// The nodes of one program in which validation has found no fault. That does not depend on the variables.
-#[derive(Debug)]
-pub struct Validated(Box<[AtomicBool]>);
-
-impl Validated {
-    /// No node yet.
-    pub fn new(program: &Program) -> Self {
-        Self(program.graph.ids().map(|_| AtomicBool::new(false)).collect())
-    }
-}
 
 impl Run {
     /// Evaluates every node and reports every condition. If the program or the inputs have errors, reports only those.
@@ -56,31 +41,14 @@ impl Run {
         let stop =
             Walk { setting, context, state: &mut self.state, after_failure }.require(nodes.iter().copied()).err();
 
-        // Terraform validates before it plans, and so finds faults in blocks that the plan never reaches.
-        let is_valid = |id: NodeId| Some(&setting.inputs.validated.as_ref()?.0[id.index()]);
-        let is_unreached = |id: &NodeId| {
-            let outcome = &self.state.outcomes[id.index()];
-            stop.is_none()
-                && (outcome.health == Health::Skipped || !outcome.findings.is_covered)
-                && !is_valid(*id).is_some_and(|flag| flag.load(Relaxed))
-        };
-        let unreached: Vec<NodeId> = nodes.iter().copied().filter(is_unreached).collect();
-        let mut validated = (!unreached.is_empty()).then(|| State::new(program, Phase::Validate));
-        let stop = stop.or_else(|| {
-            let state = validated.as_mut()?;
-            Walk { setting, context, state, after_failure }.require(unreached.iter().copied()).err()
-        });
-
+        let mut validation = Validation::default();
+        let stop = stop.or_else(|| validation.run(setting, &self.state, nodes).err());
         for &id in nodes {
             let first = (report.conditions.len(), report.diagnostics.len());
             self.add_node(id, report);
-            if let Some(validated) = validated.as_mut().filter(|_| unreached.binary_search(&id).is_ok()) {
-                if let Some(flag) = is_valid(id) {
-                    flag.store(validated.outcomes[id.index()].health == Health::Sound, Relaxed);
-                }
-                add_validated(validated, id, first, report);
-            }
+            validation.amend(id, first, report);
         }
+        report.diagnostics.extend(validation.note());
         report.diagnostics.extend(stop);
         report.diagnostics.extend(supplied::unmatched(&setting.inputs.supplied, program, &self.state));
         report.diagnostics.extend(setting.host.warnings());
@@ -135,21 +103,5 @@ impl Run {
         let mut outputs: Vec<Output> = outputs.collect();
         outputs.sort_by(|left, right| left.name.cmp(&right.name));
         outputs
-    }
-}
-
-/// Adds what validation found in a node, beyond what the report has on it from the positions `first` on.
-fn add_validated(validated: &mut State, id: NodeId, first: (usize, usize), report: &mut Report) {
-    let findings = std::mem::take(&mut validated.outcomes[id.index()].findings);
-    let places: HashSet<_> = report.diagnostics[first.1..].iter().map(|diagnostic| diagnostic.span).collect();
-    let errors = findings.diagnostics.into_iter().filter(|found| found.is_error() && !places.contains(&found.span));
-    report.diagnostics.extend(errors);
-    for found in findings.conditions.into_iter().filter(|found| found.status == Status::Fail) {
-        let mut own = report.conditions.split_off(first.0);
-        if !own.iter().any(|known| known.span == found.span && known.status == Status::Fail) {
-            own.retain(|known| known.span != found.span);
-            own.push(Condition { subject: None, ..found });
-        }
-        report.conditions.append(&mut own);
     }
 }

@@ -138,6 +138,7 @@ enum Refusal {
     /// What is wrong with it.
     Unfit(String),
     UnfitSet(String),
+    NotANumber(Type),
 }
 
 impl Refusal {
@@ -151,6 +152,11 @@ impl Refusal {
                 Diagnostic::error(title, format!("`{name}` depends on {cause}, which is not known until apply."))
             }
             Self::Unfit(problem) => Diagnostic::error(title, format!("`{name}` {problem}.")),
+            Self::NotANumber(ty) => {
+                let detail = format!("`count` must be a number, and this is {} that does not convert.", ty.a_name());
+                let hint = (ty == Type::Bool).then(|| "Write `condition ? 1 : 0`.".to_owned());
+                Diagnostic::error("Incorrect value type", detail).hint(hint)
+            }
             Self::UnfitSet(problem) => {
                 Diagnostic::error("Invalid for_each set argument", format!("`{name}` {problem}."))
             }
@@ -163,7 +169,7 @@ fn by_count(count: &Value) -> Result<Expansion, Refusal> {
     if count.marks().contains(Marks::EPHEMERAL) {
         return Err(unfit("cannot be ephemeral, since the number of instances is stored"));
     }
-    let number = convert(count.unmarked(), &Type::Number).map_err(|_| unfit("must be a number"))?;
+    let number = convert(count.unmarked(), &Type::Number).map_err(|_| Refusal::NotANumber(count.ty()))?;
     match number.view() {
         View::Null => Err(unfit("is null")),
         View::Number(_) => {

@@ -17,6 +17,7 @@ mod rule;
 mod state;
 mod step;
 mod supplied;
+mod validation;
 mod variable;
 mod walk;
 
@@ -28,7 +29,6 @@ use hclvm_vm::diagnostic::Diagnostic;
 use hclvm_vm::host::Host;
 use hclvm_vm::source::Sources;
 
-pub use self::check::Validated;
 pub use self::expansion::key_text;
 pub use self::history::History;
 pub use self::inputs::{Assignment, Inputs, Phase, Supplied, Supply, SupplyKind};
@@ -37,6 +37,7 @@ pub(crate) use self::rule::shown_message;
 pub(crate) use self::state::InstanceId;
 pub use self::state::Site;
 use self::state::State;
+pub use self::validation::Validated;
 use crate::Program;
 
 /// One evaluation of a [`Program`].

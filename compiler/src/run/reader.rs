@@ -85,8 +85,9 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// The instance of a call that has this key.
+    /// The instance of a call that has this key. A module that is not installed has none.
     pub fn child(&self, caller: InstanceId, call: usize, key: Option<&Value>) -> Option<InstanceId> {
+        self.program.graph.path(self.state.instance(caller).path).children[call]?;
         let (expansion, first) = self.state.instance(caller).calls[call].as_ref()?;
         Some(InstanceId(first.0 + expansion.position(key)?))
     }

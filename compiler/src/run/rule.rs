@@ -126,6 +126,11 @@ impl Step<'_> {
         status: &mut Status,
     ) -> Option<Value> {
         let message = message.filter(|message| !message.is_null())?;
+        // When Terraform validates, it leaves the failure to the plan, which may know the message.
+        if !message.is_known() && self.is_validating() {
+            *status = Status::Unknown;
+            return None;
+        }
         if !message.is_known() && waits_for_apply(&message) {
             *status = Status::Error;
             let detail = "The condition is false, and its message is not known until apply.".to_owned();

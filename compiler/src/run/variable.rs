@@ -14,6 +14,9 @@ use crate::config::{Item, Variable};
 use crate::inputs::convert;
 use crate::report::Status;
 
+/// The title of the error for a required variable with no value.
+pub(super) const UNSET: &str = "No value for required variable";
+
 impl Step<'_> {
     /// No validation runs unless the variable has a value in every module instance.
     pub(super) fn variable(&mut self, index: usize, sites: &[Site]) -> Vec<Option<Slot>> {
@@ -36,7 +39,9 @@ impl Step<'_> {
             None => self.assignment(variable, site),
         };
         let given = self.without_null(variable, given?, span, site)?;
-        Some((Slot { value: given.value.marked(variable.marks()), ..given }, span))
+        // When Terraform validates, a variable's own rules see no marks. A known secret keeps them here.
+        let marks = if self.is_validating() && !given.value.is_known() { Marks::NONE } else { variable.marks() };
+        Some((Slot { value: given.value.marked(marks), ..given }, span))
     }
 
     fn validate(&mut self, variable: &Variable, site: Site, span: Option<Span>) -> Option<Slot> {
@@ -61,7 +66,7 @@ impl Step<'_> {
             Some(Slot::exact(if variable.nullable { unknown } else { unknown.not_null() }.into()))
         };
         match (inputs.variables.get(name), &variable.default) {
-            _ if self.is_validating() => (unset(), None),
+            _ if self.is_validating() => (Some(Slot::exact(Value::unknown(variable.constraint.ty().clone()))), None),
             (Some(given), _) if given.converted => (Some(Slot::exact(given.value.clone())), given.span),
             (Some(given), _) => {
                 (self.convert(variable, Slot::exact(given.value.clone()), given.span, site), given.span)
@@ -71,7 +76,7 @@ impl Step<'_> {
             (None, None) => {
                 let detail = format!("var.{name} has no default, and nothing sets it.");
                 let hint = "Set it with --var or --var-file, or check what does not need it with --allow-unset.";
-                let error = Diagnostic::error("No value for required variable", detail).hint(hint.to_owned());
+                let error = Diagnostic::error(UNSET, detail).hint(hint.to_owned());
                 (self.fail(error.at(variable.span), site), None)
             }
         }
@@ -91,10 +96,21 @@ impl Step<'_> {
         let span = argument.value.span();
         let first = self.findings.diagnostics.len();
         let given = self.evaluate(&argument.value, caller);
-        variable.censor(&mut self.findings.diagnostics[first..]);
-        let value = given.and_then(|given| {
+        let errors = &mut self.findings.diagnostics[first..];
+        if variable.is_secret() && argument.value.is_dotted_name() {
+            // The explanation holds only those names, but labels and hints show what they lead to.
+            errors.iter_mut().for_each(|error| (error.labels, error.hint) = (Vec::new(), None));
+        } else {
+            variable.censor(errors);
+        }
+        // Conversion may drop the attributes that are ephemeral.
+        let converted = given.and_then(|given| match given.value.marks().contains(Marks::EPHEMERAL) {
+            true if !variable.ephemeral => Some(given),
+            _ => self.convert(variable, given, Some(span), site),
+        });
+        let value = converted.and_then(|given| {
             if variable.ephemeral || !given.value.deep_marks().contains(Marks::EPHEMERAL) {
-                return self.convert(variable, given, Some(span), site);
+                return Some(given);
             }
             let detail =
                 format!("var.{} takes an ephemeral value only if it sets `ephemeral = true`.", variable.name.text);
@@ -112,7 +128,8 @@ impl Step<'_> {
         let ty = variable.constraint.ty();
         let mut found = Vec::new();
         let converted = convert(variable, given.value.clone(), span, &self.reader.inputs.sources, &mut found);
-        if converted.is_none() && given.trust == Trust::Guessed {
+        let may_fit = || variable.constraint.apply(&given.value).is_err_and(|it| it.may_pass_in_plan(&given.value));
+        if converted.is_none() && (given.trust == Trust::Guessed || may_fit()) {
             return Some(Slot::exact(unshaped(&given.value, ty.clone())));
         }
         found.into_iter().for_each(|diagnostic| self.report(diagnostic, site));

@@ -66,9 +66,10 @@ pub fn parse_json(file: FileId, text: &str) -> Result<Json, Diagnostic> {
 pub fn parse_json_variables(ast: &mut Ast, file: FileId, text: &str) -> Parsed<Body> {
     let members = match parse_json(file, text) {
         Ok(Json { kind: JsonKind::Object(members), .. }) => members,
-        Ok(Json { span, .. }) => {
-            let error =
-                Diagnostic::error("Root value must be object", "A var file holds one object of names and values.");
+        Ok(Json { span, kind }) => {
+            let is_array = matches!(kind, JsonKind::Array(_));
+            let title = if is_array { "Incorrect JSON value type" } else { "Root value must be object" };
+            let error = Diagnostic::error(title, "A var file holds one object of names and values.");
             return Parsed { root: Body::default(), diagnostics: vec![error.at(Span { end: span.start, ..span })] };
         }
         Err(error) => return Parsed { root: Body::default(), diagnostics: vec![error] },

@@ -176,7 +176,8 @@ fn json_var_files_refuse_repeated_keys() {
         (r#"{"a": 1, "a": 1}"#, "a=1", &["Duplicate attribute definition"]),
         (r#"{"a": {"b": 1, "b": 1}}"#, r#"a=(object "b" 1)"#, &["Duplicate object attribute"]),
         (r#"{"a": {"é": 1, "e\u0301": 1}}"#, r#"a=(object "é" 1)"#, &["Duplicate object attribute"]),
-        ("[]", "", &["Root value must be object"]),
+        ("[]", "", &["Incorrect JSON value type"]),
+        ("1", "", &["Root value must be object"]),
         ("\u{feff}{}", "", &["Invalid JSON"]),
         (&"[".repeat(100_000), "", &["Limit exceeded"]),
     ];

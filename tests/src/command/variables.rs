@@ -43,7 +43,7 @@ fn a_dropped_attribute_is_one_warning_however_often_it_occurs() {
 fn a_value_that_loses_is_not_complained_about() {
     let project = Project::new(&[
         ("main.tf", MODULE),
-        ("terraform.tfvars", "apps = { a = { port = 1, teir = 1 } }\nanything = upper(1)\n"),
+        ("terraform.tfvars", "apps = { a = { port = 1, teir = 1 } }\nanything = 1\n"),
     ]);
     project
         .run(&["check", "--strict", "--var", "apps={}", "--var", "anything=[", "--var", "anything=[]"])

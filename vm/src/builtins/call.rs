@@ -8,7 +8,7 @@ use super::{Builtin, Param, Ty};
 use crate::context::Context;
 use crate::limits::Halt;
 use crate::number::Number;
-use crate::types::{Type, convert};
+use crate::types::{ConvertError, Type, convert};
 use crate::value::{Marks, Origins, Unknown, Value, View, Wait};
 use crate::work;
 
@@ -87,6 +87,8 @@ impl<'a> Call<'a> {
 pub enum CallError {
     /// "Invalid function argument", for the argument at this index.
     Argument(usize, Cow<'static, str>),
+    /// The same, for an argument that does not convert.
+    Unfit(usize, Box<ConvertError>),
     /// "Error in function call".
     Failed(Cow<'static, str>),
     /// The wrong number of arguments, which is this many.
@@ -116,7 +118,7 @@ impl From<Halt> for CallError {
 impl Param {
     /// The argument at `index`, in this parameter's type.
     pub(crate) fn convert(&self, index: usize, arg: &Value) -> Result<Value, CallError> {
-        convert(arg, &self.ty.into()).map_err(|error| CallError::argument(index, error.to_string()))
+        convert(arg, &self.ty.into()).map_err(|error| CallError::Unfit(index, error.into()))
     }
 
     /// A set of unknown length becomes a list of its own element type, so `sort(toset([1, var.unknown]))` fails.

@@ -36,7 +36,7 @@ const fn conversion(name: &'static str, returns: Ty, body: Body) -> Builtin {
 
 fn convert_to(call: &Call, to: &Type) -> Result<Value, CallError> {
     let value = call.args[0];
-    let converted = convert(value, to).map_err(|error| CallError::argument(0, error.to_string()))?;
+    let converted = convert(value, to).map_err(|error| CallError::Unfit(0, error.into()))?;
     if !value.is_known() {
         // Unlike a conversion elsewhere, this forgets the element type and every refinement.
         return Ok(Value::from(call.unknown(to.clone())).marked(value.marks()));

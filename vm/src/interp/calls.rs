@@ -37,6 +37,11 @@ impl Machine<'_> {
         match call.function.call(args, self.context) {
             Ok(value) => Ok(Slot::Own(value)),
             Err(CallError::Halt(halt)) => Err(stop(halt, pc)),
+            Err(CallError::Unfit(index, error))
+                if !self.context.host.is_console() && error.may_pass_in_plan(args[index]) =>
+            {
+                Ok(Slot::Own(undecided(args.iter().copied())))
+            }
             Err(error) => {
                 self.raise(pc, FaultKind::Call(Box::new(error)), written.iter().copied());
                 Ok(failed(Type::Dynamic))
@@ -137,6 +142,10 @@ fn is_settled(value: &Value) -> bool {
 
 /// The result of a function that only a provider could run.
 pub(super) fn opaque(operands: &[Slot]) -> Value {
-    let sources = operands.iter().map(|operand| &**operand);
+    undecided(operands.iter().map(|operand| &**operand))
+}
+
+/// An unknown of no type, with the origins and the marks of `sources`.
+pub(super) fn undecided<'v>(sources: impl Iterator<Item = &'v Value> + Clone) -> Value {
     Value::from(Unknown::derived(Type::Dynamic, sources.clone())).marked(Marks::within(sources))
 }

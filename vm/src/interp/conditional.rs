@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use super::Machine;
+use super::calls::undecided;
 use super::fault::{FaultKind, failed};
 use super::frame::Slot;
 use crate::bytecode::{Pc, Primitive};
@@ -66,6 +67,10 @@ impl Machine<'_> {
         let [condition, then, otherwise] = operands;
         let marks = condition.marks() | then.marks() | otherwise.marks();
         let Some(ty) = shared_type(then, otherwise) else {
+            if self.may_agree_in_plan(then, otherwise) {
+                self.faults.truncate(self.faults_from(pc, 1));
+                return Slot::Own(undecided(operands.into_iter()));
+            }
             self.faults.truncate(self.faults_from(pc, 0));
             self.raise(pc, FaultKind::InconsistentArms(None), operands);
             return failed(Type::Dynamic);
@@ -82,11 +87,21 @@ impl Machine<'_> {
         self.drop_arm(!choice, pc);
         match if choice { convert_arm(then, otherwise, &ty) } else { convert_arm(otherwise, then, &ty) } {
             Ok(chosen) => Slot::Own(chosen.marked(marks)),
+            Err(_) if self.may_agree_in_plan(then, otherwise) => Slot::Own(undecided(operands.into_iter())),
             Err(error) => {
                 self.raise(pc, FaultKind::InconsistentArms(Some(Box::new(error))), operands);
                 Slot::Own(Value::unknown(ty).marked(marks))
             }
         }
+    }
+
+    /// `on ? [["a"], aws_vpc.main.ids] : []` has no type here, but has one when a provider gives `ids` its own.
+    #[cold]
+    fn may_agree_in_plan(&self, then: &Value, otherwise: &Value) -> bool {
+        let (left, right) = (then.ty(), otherwise.ty());
+        (left.is_sequence() && right.is_sequence() || left.is_record() && right.is_record())
+            && !self.context.host.is_console()
+            && (then.lacks_type_offline() || otherwise.lacks_type_offline())
     }
 }
 

@@ -85,8 +85,8 @@ impl<'a> Report<'a> {
                 let [then, otherwise] = [1, 2].map(|arm| self.operand(arm).ty().a_name());
                 let cause =
                     cause.as_ref().filter(|_| !self.is_secret).map_or(String::new(), |cause| format!(": {cause}"));
-                let detail =
-                    format!("Both results must convert to one type, and {then} and {otherwise} do not{cause}.");
+                let arms = if then == otherwise { "these two".to_owned() } else { format!("{then} and {otherwise}") };
+                let detail = format!("Both results must convert to one type, and {arms} do not{cause}.");
                 self.showing(2, self.showing(1, error("Inconsistent conditional result types", detail)))
             }
             FaultKind::NullKey(index) => self.blaming(*index, "Null value as key", "A key must not be null.".into()),
@@ -242,6 +242,7 @@ impl<'a> Report<'a> {
             (0..written.min(4)).fold(diagnostic, |diagnostic, index| self.showing(index, diagnostic))
         };
         match cause {
+            CallError::Unfit(index, cause) => self.failed_call(&CallError::argument(*index, cause.to_string())),
             CallError::Argument(index, cause) if written > 0 => {
                 let param = function.param(*index).map_or("", |param| param.name);
                 let detail = format!("{name} cannot take this as {param:?}{}.", self.because(cause));

@@ -180,6 +180,8 @@ impl Machine<'_> {
         let (result, left_decides) = match (left, right) {
             (Some(left), _) if left == decisive => (Some(decisive), true),
             (_, Some(right)) if right == decisive => (Some(decisive), false),
+            // A real plan may know the right side, and let it decide.
+            (None, None) if first < middle && self.is_unknown_only_offline(sides[1]) => (None, false),
             (None, None) if first < middle => return None,
             (None, _) => (None, true),
             (Some(_), None) => (None, false),
@@ -187,6 +189,10 @@ impl Machine<'_> {
         };
         self.faults.drop_range(if left_decides { middle..end } else { first..middle });
         Some(result.map_or_else(|| unknown_result(Type::Bool, sides), Value::from))
+    }
+
+    fn is_unknown_only_offline(&self, value: &Value) -> bool {
+        Origins::within([value]).any_is_offline() && !self.context.host.is_console()
     }
 }
 

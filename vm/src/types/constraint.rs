@@ -117,6 +117,37 @@ impl Constraint {
         })
     }
 
+    /// The same constraint, whose defaults are those that `other` has in the same places, and no others.
+    pub fn with_defaults_of(&self, other: &Self) -> Self {
+        let attribute = |own: &Attribute, theirs: Option<&Attribute>| {
+            let constraint = theirs.map_or_else(
+                || own.constraint.without_defaults(),
+                |theirs| own.constraint.with_defaults_of(&theirs.constraint),
+            );
+            let default = theirs.and_then(|theirs| theirs.fallback.as_ref()).filter(|default| !default.is_null());
+            let null = own.fallback.as_ref().map(|_| Value::null(constraint.ty.clone()));
+            Attribute { fallback: default.and_then(|default| constraint.apply(default).ok()).or(null), constraint }
+        };
+        Self::new(match (&self.form, &other.form) {
+            (Form::List(own), Form::List(theirs) | Form::Set(theirs)) => {
+                Form::List(own.with_defaults_of(theirs).into())
+            }
+            (Form::Set(own), Form::List(theirs) | Form::Set(theirs)) => Form::Set(own.with_defaults_of(theirs).into()),
+            (Form::Map(own), Form::Map(theirs)) => Form::Map(own.with_defaults_of(theirs).into()),
+            (Form::Tuple(own), Form::Tuple(theirs)) if own.len() == theirs.len() => {
+                Form::Tuple(own.iter().zip(theirs).map(|(own, theirs)| own.with_defaults_of(theirs)).collect())
+            }
+            (Form::Object(shape, own), Form::Object(names, theirs)) => {
+                let theirs = shape.keys().iter().map(|key| names.position(key).map(|at| &theirs[at]));
+                Form::Object(
+                    shape.clone(),
+                    own.iter().zip(theirs).map(|(own, theirs)| attribute(own, theirs)).collect(),
+                )
+            }
+            _ => return self.without_defaults(),
+        })
+    }
+
     /// Every part of `value` that makes [`Constraint::apply`] fail.
     pub fn mismatches(&self, value: &Value) -> Vec<ConvertError> {
         let Err(error) = self.apply(value) else { return Vec::new() };

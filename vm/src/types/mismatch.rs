@@ -78,6 +78,11 @@ impl ConvertError {
         self
     }
 
+    /// Whether the elements of `value` might agree on a type after all, once a real plan knows them.
+    pub fn may_pass_in_plan(&self, value: &Value) -> bool {
+        matches!(self.problem, Problem::Disagreement(_)) && value.lacks_type_offline()
+    }
+
     /// The same error, without the keys that it names.
     pub fn concealed(self) -> Self {
         match self.problem {

@@ -128,6 +128,11 @@ impl Origins {
         self.as_slice().first().is_some_and(|earliest| earliest.wait == Wait::UntilApply)
     }
 
+    /// Whether a real plan may know one of them.
+    pub(crate) fn any_is_offline(&self) -> bool {
+        self.as_slice().first().is_some_and(|earliest| earliest.wait == Wait::Offline)
+    }
+
     /// Adds other origins.
     pub fn add(&mut self, other: &Origins) {
         let own = self.as_slice();
@@ -263,6 +268,17 @@ impl Value {
     /// Whether this is an open record, under any marks.
     pub fn is_open_record(&self) -> bool {
         self.unmarked().as_unknown().is_some_and(|unknown| unknown.attributes.is_some())
+    }
+
+    /// Whether some part of this value has no type here, although a real plan may give it one.
+    pub fn lacks_type_offline(&self) -> bool {
+        match self.unmarked().as_unknown() {
+            Some(unknown) => unknown.ty.has_dynamic() && unknown.origins.any_is_offline(),
+            None => {
+                let elements = self.unmarked().elements().filter(|_| !self.is_wholly_known());
+                elements.unwrap_or_default().iter().any(Self::lacks_type_offline)
+            }
+        }
     }
 
     /// Whether there is an open record anywhere in this value.

@@ -44,7 +44,7 @@ fn first_argument_type(call: &Call) -> Outcome<Type> {
 
 /// An argument converted to the type that it shares with the others.
 fn converted(call: &Call, index: usize, to: &Type) -> Outcome {
-    convert(call.args[index], to).map_err(|error| CallError::argument(index, error.to_string()))
+    convert(call.args[index], to).map_err(|error| CallError::Unfit(index, error.into()))
 }
 
 /// The type of elements that were converted to `planned`. Where that is open, they must agree among themselves.

@@ -85,8 +85,12 @@ pub static FUNCTIONS: &[Builtin] = &[
 
 /// The first element that is not true decides, so `alltrue([var.unknown, false])` is unknown.
 fn alltrue(call: &Call) -> Outcome {
+    let has_false = || call.elements(0).iter().any(|element| element.as_bool() == Some(false));
     Ok(match call.elements(0).iter().find(|element| element.as_bool() != Some(true)) {
-        Some(element) if !element.is_known() => call.unknown(Type::Bool).into(),
+        // Terraform stops at the first unknown, although a false further on settles it.
+        Some(element) if !element.is_known() && (!has_false() || call.terraform_waits_too()) => {
+            call.unknown(Type::Bool).into()
+        }
         other => other.is_none().into(),
     })
 }

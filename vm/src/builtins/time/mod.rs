@@ -78,6 +78,9 @@ fn timestamp(call: &Call) -> Result<Value, CallError> {
 }
 
 fn plan_timestamp(call: &Call) -> Result<Value, CallError> {
+    if call.context.is_before_plan {
+        return Ok(Value::unknown(Type::String));
+    }
     let time = call.context.host.plan_time().ok_or(CallError::failed("it exists only during a plan or a check"))?;
     Ok(Moment::utc(time).to_text().into())
 }
