@@ -100,7 +100,7 @@ impl Source {
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
     files: Vec<Arc<Source>>,
-    concealed: Vec<Span>,
+    concealed: Arc<Vec<Span>>,
 }
 
 impl Sources {
@@ -127,13 +127,13 @@ impl Sources {
         let moved =
             move |span: Span| Some(Span { file: FileId(first + span.file.0.checked_sub(skipped as u32)?), ..span });
         self.files.extend_from_slice(&other.files[skipped..]);
-        self.concealed.extend(other.concealed.iter().copied().filter_map(moved));
+        Arc::make_mut(&mut self.concealed).extend(other.concealed.iter().copied().filter_map(moved));
         moved
     }
 
     /// Records that a span holds, or may hold, a sensitive or ephemeral value.
     pub fn conceal(&mut self, span: Span) {
-        self.concealed.push(span);
+        Arc::make_mut(&mut self.concealed).push(span);
     }
 
     /// Whether any part of `span` is concealed. Such text must never be quoted.
