@@ -6,6 +6,7 @@ use hclvm_vm::value::Value;
 
 use crate::expression::descend;
 use crate::syntax::ast::{Ast, Call, Expr, ExprId};
+use hclvm_vm::limits::Limits;
 
 type Parsed<T> = Result<T, Vec<Diagnostic>>;
 
@@ -92,10 +93,13 @@ impl Reader<'_> {
             [ty, default] => (self.constraint(ty)?, crate::expression::constant(self.ast, default)?),
             _ => return Err(self.invalid(id, "optional takes a type, and may take a default.", None)),
         };
-        Attribute::optional(constraint, &default).map_err(|cause| {
+        let attribute = Attribute::optional(constraint, &default).map_err(|cause| {
             let detail = format!("The default does not fit the attribute's type: {cause}.");
             vec![Diagnostic::error("Invalid default value for optional attribute", detail).at(self.ast.span(args[1]))]
-        })
+        })?;
+        // A default takes in the defaults inside it, so it can double at each level.
+        let size = attribute.fallback.as_ref().map_or(Ok(()), |fallback| Limits::default().check(fallback));
+        size.map(|()| attribute).map_err(|halt| vec![halt.diagnostic().at(self.ast.span(id))])
     }
 
     fn invalid(self, id: ExprId, detail: impl Into<String>, hint: Option<String>) -> Vec<Diagnostic> {

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use crate::host::Host;
 use crate::limits::{Halt, Limits};
 use crate::value::Marks;
+use crate::work::{self, Meter};
 
 /// The host, the limits, and the work done so far.
 pub struct Context<'a> {
@@ -59,6 +60,14 @@ impl<'a> Context<'a> {
     pub fn steps_left(&self) -> u64 {
         self.caller
             .map_or_else(|| self.limits.steps.saturating_sub(self.steps.load(Ordering::Relaxed)), Self::steps_left)
+    }
+
+    /// Charges for what `work` does to values outside any chunk, such as converting them. If that is too much,
+    /// it is cut short, and all that it made must be thrown away.
+    pub fn metered<T>(&self, work: impl FnOnce() -> T) -> Result<T, Halt> {
+        let _meter = Meter::start(self.steps_left());
+        let result = work();
+        self.charge(work::take()?).map(|()| result)
     }
 
     /// Counts work, in steps of about one loop iteration. Call it for batches, not for each step.

@@ -22,7 +22,7 @@ pub(super) struct Reader<'a> {
     pub program: &'a Program,
     pub inputs: &'a Inputs,
     pub state: &'a State,
-    context: &'a Context<'a>,
+    pub context: &'a Context<'a>,
     /// The [`without_guesses`] of resources, by slot: each instance that reads one may need it.
     doubted: RefCell<HashMap<(InstanceId, usize), Value>>,
 }

@@ -87,7 +87,15 @@ impl<'a> Step<'a> {
         jobs: impl IntoIterator<Item = J>,
         mut work: impl FnMut(&mut Self, J) -> Option<T>,
     ) -> Vec<Option<T>> {
-        jobs.into_iter().map(|job| if self.stop.is_some() { None } else { work(self, job) }).collect()
+        let context = self.reader.context;
+        let do_job = |job| {
+            self.stop.is_none().then_some(())?;
+            context.metered(|| work(self, job)).unwrap_or_else(|halt| {
+                self.stop.get_or_insert_with(|| halt.diagnostic().at(self.module.span(self.node.item)));
+                None
+            })
+        };
+        jobs.into_iter().map(do_job).collect()
     }
 
     pub fn is_validating(&self) -> bool {
@@ -106,7 +114,12 @@ impl<'a> Step<'a> {
             Ok(code) => self.reader.run(code, site, bound),
             Err(errors) => Err(Failure::Errors(errors.to_vec())),
         };
-        match result {
+        // Resources and modules gather their values outside the VM, so a bare reference can be past the limits.
+        let within_limits = |slot: Slot| match self.reader.context.limits.check(&slot.value) {
+            Ok(()) => Ok(slot),
+            Err(halt) => Err(Failure::Halt(halt, expression.span())),
+        };
+        match result.and_then(within_limits) {
             Ok(slot) => return Some(slot),
             Err(Failure::Halt(halt @ (Halt::Steps(_) | Halt::Memory(_) | Halt::Cancelled), span)) => {
                 self.stop.get_or_insert_with(|| halt.diagnostic().at(span));

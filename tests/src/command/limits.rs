@@ -102,6 +102,37 @@ fn values_and_types_cannot_grow_without_end() {
 }
 
 #[test]
+fn resources_and_modules_cannot_grow_values_without_end() {
+    let blocks = |block: &str| -> String {
+        (1..60).map(|at| block.replace("THIS", &format!("b{at}")).replace("LAST", &format!("b{}", at - 1))).collect()
+    };
+    let resources =
+        blocks("resource \"a_b\" \"THIS\" {\nx = a_b.LAST\ny = a_b.LAST\n}\n") + "resource \"a_b\" \"b0\" {}";
+    let calls =
+        blocks("module \"THIS\" {\nsource = \"./m\"\nv = module.LAST\n}\n") + "module \"b0\" { source = \"./m\" }";
+    let child = "variable \"v\" { default = 1 }\noutput \"a\" { value = var.v }\noutput \"b\" { value = var.v }";
+    for root in [resources, calls] {
+        let project = Project::new(&[("main.tf", &root), ("m/main.tf", child)]);
+        project.run(&["check", "--max-values", "10000"]).expect(2, &[REFUSED, "--max-values"]);
+    }
+}
+
+#[test]
+fn converting_a_modules_argument_counts_as_steps() {
+    let root = chain("n", "1", "[PREVIOUS, PREVIOUS]", 20) + "module \"m\" {\nsource = \"./m\"\nv = local.n20\n}";
+    let child = format!("variable \"v\" {{ type = {} }}", nested("list(", "string", ")", 20));
+    let project = Project::new(&[("main.tf", &root), ("m/main.tf", &child)]);
+    project.run(&["check", "--max-steps", "10000"]).expect(2, &["--max-steps"]).without(&["Invalid value"]);
+}
+
+#[test]
+fn a_lint_ends_on_loops_that_double_a_value() {
+    let project = with_rule("var.v == local.n60");
+    project.write("locals.tf", chain("n", "1", "[for x in [1, 2] : PREVIOUS]", 60));
+    project.run(&["lint"]).without(&[REFUSED]);
+}
+
+#[test]
 fn a_result_that_is_too_large_is_refused_before_it_is_built() {
     for expression in [
         "setproduct(range(1000), range(1000), range(1000))",

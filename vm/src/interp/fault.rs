@@ -138,7 +138,7 @@ impl Machine<'_> {
     #[inline(never)]
     pub(super) fn raise<'o>(&mut self, pc: Pc, kind: FaultKind, operands: impl IntoIterator<Item = &'o Value>) {
         let operands: SmallVec<_> = operands.into_iter().cloned().collect();
-        work::add(work::ALLOCATION + operands.len() * work::ELEMENT);
+        work::add(3 * work::ALLOCATION + operands.len() * work::ELEMENT);
         self.faults.raised += 1;
         self.faults.faults.push(Fault { pc, owner: pc, kind, operands, elements: Vec::new(), is_secret: false });
     }

@@ -85,7 +85,7 @@ impl Number {
     }
 
     fn from_float(float: Float) -> Self {
-        crate::work::add(4 * crate::work::ALLOCATION);
+        crate::work::add(8 * crate::work::ALLOCATION);
         let integer = float.to_i64().filter(|&value| value != 0 || !float.negative);
         let small = integer.and_then(|value| Self::small(value, float.precision.try_into().ok()?));
         small.unwrap_or_else(|| Self(Form::Big(Arc::new(float))))

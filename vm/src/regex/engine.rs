@@ -25,9 +25,6 @@ const BUSY: usize = 512;
 /// Larger patterns would take a [`Shortcut`] too long to build.
 const MOST_SHORTCUT_STATES: usize = 2_000;
 
-/// The ticks for filling the DFA's cache with states.
-const REFILL: usize = 8 << 20;
-
 #[derive(Debug)]
 pub(super) struct Engine {
     pub alphabet: Alphabet,

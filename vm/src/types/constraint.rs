@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::{ConvertError, PathStep, Problem, Type, can_convert, convert, unify_values};
 use crate::value::{Record, Shape, Unknown, Value, View};
+use crate::work;
 
 /// A type, with what stands in for the attributes that a value leaves out.
 #[derive(Clone, Debug, PartialEq)]
@@ -188,7 +189,7 @@ impl Constraint {
 
     /// The value with every optional attribute present. It is borrowed when none was lacking.
     fn complete<'a>(&self, value: &'a Value) -> Cow<'a, Value> {
-        if !self.has_optional {
+        if !self.has_optional || !work::afford(2 * work::ELEMENT) {
             return Cow::Borrowed(value);
         }
         match (value.view(), &self.form) {

@@ -206,10 +206,7 @@ impl Value {
     /// Whether the type is exactly `ty`, found without building it.
     pub fn has_type(&self, ty: &Type) -> bool {
         let each_has = |values: &[Value], types: &[Type]| {
-            values.iter().zip(types).all(|(item, ty)| {
-                work::add(work::ELEMENT);
-                item.has_type(ty)
-            })
+            values.iter().zip(types).all(|(item, ty)| work::afford(work::ELEMENT) && item.has_type(ty))
         };
         match (&self.0, ty) {
             (Repr::Null(NullKind::Dynamic), Type::Dynamic)

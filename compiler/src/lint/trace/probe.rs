@@ -13,6 +13,9 @@ use super::Folder;
 use crate::expression::{Reference, Resolved, Scope, compile_plain};
 use crate::syntax::ast::{Ast, Call, Expr, ExprId, Ident};
 
+/// Far below what `check` allows: a lint is not worth a long wait.
+pub(super) const LIMITS: Limits = Limits { steps: 1 << 20, values: 1 << 16, string_bytes: 1 << 20 };
+
 /// The value, or the first error.
 pub(in crate::lint) type Outcome = Result<Value, Box<Diagnostic>>;
 
@@ -75,8 +78,7 @@ pub(in crate::lint) fn run(
     id: ExprId,
     resolve: impl FnMut(&Reference) -> (Value, usize),
 ) -> Outcome {
-    // Far below what `check` allows: a lint is not worth a long wait.
-    let limits = Limits { steps: folder.steps.get().min(1 << 20), values: 1 << 16, string_bytes: 1 << 20 };
+    let limits = Limits { steps: folder.steps.get().min(LIMITS.steps), ..LIMITS };
     let mut scope = Given { resolve, values: Vec::new() };
     let Ok(chunk) = compile_plain(ast, id, &mut scope) else { return Ok(Value::unknown(Type::Dynamic)) };
     let context = Context::new(&Sealed, limits);

@@ -4,7 +4,7 @@ use hclvm_vm::diagnostic::Diagnostic;
 use hclvm_vm::types::Type;
 
 use super::folder::Local;
-use super::{Assumption, Estimate, Fate, Folder, Inputs, Operands, Raise, Trace, Visit};
+use super::{Assumption, Estimate, Fate, Folder, Inputs, Operands, Raise, Trace, Visit, probe};
 use crate::expression::{descend, literal};
 use crate::lint::subject::call;
 use crate::syntax::ast::{Ast, BinaryOp, Expr, ExprId};
@@ -38,6 +38,10 @@ impl<'a> Tracer<'a> {
         let (id, mut operands) = (self.ast.unwrapped(id), Operands::new());
         let depth = self.folder.depth.replace(self.folder.depth.get() + 1);
         let mut result = descend(depth, || self.estimate(id, &mut operands));
+        // Loops gather their results outside the VM, and so outside its limits.
+        if probe::LIMITS.check(&result.value).is_err() {
+            result = Estimate::default();
+        }
         let is_open = !result.failed && (!result.value.is_known() || result.value.is_null());
         if let Some(value) = self.assumption(id).filter(|_| is_open) {
             result = value.into();
