@@ -43,10 +43,16 @@ pub fn graphemes(mut text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The length in bytes of the first grapheme.
+#[inline]
 fn first_length(text: &str) -> Option<usize> {
-    if let [b'\r', b'\n', ..] = text.as_bytes() {
-        return Some(2);
+    match text.as_bytes() {
+        [b'\r', b'\n', ..] => Some(2),
+        [..0x80, ..0x80, ..] => Some(1),
+        _ => first_length_by_kinds(text),
     }
+}
+
+fn first_length_by_kinds(text: &str) -> Option<usize> {
     let mut kinds = text.char_indices().map(|(start, character)| (start, kind(character)));
     let (_, mut before) = kinds.next()?;
     let mut base = before;

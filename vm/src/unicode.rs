@@ -62,12 +62,17 @@ fn shifted(character: char, distance: u32) -> char {
 
 /// The small form of a letter.
 pub(crate) fn to_lower(character: char) -> char {
-    if character == 'İ' { 'i' } else { simple(character, character.to_lowercase()) }
+    match character {
+        ..'\u{80}' => character.to_ascii_lowercase(),
+        'İ' => 'i',
+        _ => simple(character, character.to_lowercase()),
+    }
 }
 
 /// The capital form of a letter. `ß` stays, since its capital is two letters.
 pub(crate) fn to_upper(character: char) -> char {
     match character {
+        ..'\u{80}' => character.to_ascii_uppercase(),
         // Greek with an iota below: the full mapping is two letters, but a one-letter form exists.
         'ᾀ'..='ᾇ' | 'ᾐ'..='ᾗ' | 'ᾠ'..='ᾧ' => shifted(character, 8),
         'ᾳ' | 'ῃ' | 'ῳ' => shifted(character, 9),

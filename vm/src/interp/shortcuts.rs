@@ -7,7 +7,7 @@ use super::frame::{Cell, Scope, Slot};
 use super::operators::compare;
 use crate::bytecode::{Branch, Decision, Pattern, Pc, Place};
 use crate::regex;
-use crate::value::Value;
+use crate::value::{Value, View};
 use crate::work;
 
 /// The answer of a decision, given a way to read the left (0) and right (1) operand of each test.
@@ -78,6 +78,10 @@ impl<'a> Machine<'a> {
             {
                 return Some(cell.index.get_or_init(|| elements.iter().cloned().collect()).contains(wanted));
             }
+            // The function itself searches a set of strings by halves.
+            if matches!(list.view(), View::Set(_)) && wanted.as_bytes().is_some() {
+                return None;
+            }
             work::add(2 * elements.len());
         }
         Some(elements.contains(wanted))
@@ -85,7 +89,7 @@ impl<'a> Machine<'a> {
 
     #[inline]
     pub(super) fn matches(&self, pattern: &Pattern, [source, text]: [&Value; 2], pc: Pc) -> Option<bool> {
-        // Only the general call is charged for its work.
+        // Only the general call can be stopped in the middle of a search.
         const LONGEST: usize = 1024;
         let text = text.as_bytes().filter(|text| text.len() <= LONGEST && !self.operands_failed(pc))?;
         let compile = || regex::compile(source.as_str()?).ok().filter(|regex| !regex.mixes_groups());

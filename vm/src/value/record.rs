@@ -22,7 +22,10 @@ impl Shape {
 
     /// Sorts entries by their string keys and parts them. The last of equal keys wins.
     pub fn sort<T>(mut entries: Vec<(Value, T)>) -> (Self, Vec<T>) {
-        if entries.len() > QUICKER_TO_COMPARE {
+        // The ordinary sort merges a few sorted runs, such as the arguments of `merge`, in linear time.
+        const FEW_RUNS: usize = 4;
+        let mut run_ends = entries.windows(2).filter(|pair| pair[0].0.compare_text(&pair[1].0).is_ge());
+        if entries.len() > QUICKER_TO_COMPARE && run_ends.nth(FEW_RUNS).is_some() {
             let order = key_order(entries.len(), |at| entries[at].0.as_bytes().unwrap_or_default(), |_, _| ());
             let shape = Self::new(order.iter().map(|&at| std::mem::take(&mut entries[at].0)));
             let mut items: Vec<Option<T>> = entries.into_iter().map(|(_, item)| Some(item)).collect();

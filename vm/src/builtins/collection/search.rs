@@ -307,7 +307,8 @@ fn sum(call: &Call) -> Outcome {
         return Ok(call.unknown(Type::Number).into());
     }
     let term = |index: usize| {
-        let number = convert(&elements[index], &Type::Number).ok().and_then(|term| term.as_number().cloned());
+        let converted = || convert(&elements[index], &Type::Number).ok()?.as_number().cloned();
+        let number = elements[index].as_number().cloned().or_else(converted);
         number.ok_or_else(|| CallError::argument(0, format!("element {index} is not a number")))
     };
     if elements.is_empty() {

@@ -43,6 +43,15 @@ pub(super) fn resolve(text: &str, tag: Option<&str>, style: ScalarStyle) -> Resu
     .ok_or("the value is not of the kind that its tag says")
 }
 
+/// Whether text with no tag is a string at a glance. No word with another meaning is longer than `false`.
+#[inline]
+pub(super) fn is_word(text: &str) -> bool {
+    match text.as_bytes() {
+        [b'y' | b'Y' | b'n' | b'N' | b't' | b'T' | b'f' | b'F' | b'o' | b'O', ..] => text.len() > "false".len(),
+        other => other.first().is_some_and(u8::is_ascii_alphabetic),
+    }
+}
+
 fn by_looks(text: &str) -> Result<Option<Value>, &'static str> {
     let is_in_base = |digits: &str, base| !digits.is_empty() && digits.chars().all(|c| c.is_digit(base));
     let number = match text {

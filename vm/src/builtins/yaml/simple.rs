@@ -129,6 +129,9 @@ impl<'a> Reader<'a> {
             return self.start(Open::Flow, if bracket == b'[' { Item::Sequence } else { Item::Record });
         }
         let (text, style) = self.scalar(in_flow)?;
+        if scalar::is_word(text) {
+            return Ok(Item::Scalar(text.into()));
+        }
         scalar::resolve(text, None, style).map(Item::Scalar).map_err(|_| GaveUp)
     }
 
@@ -170,6 +173,9 @@ impl<'a> Reader<'a> {
         let (text, style) = self.scalar(in_flow)?;
         require(self.is_indicator(self.at, b':') && self.at - start <= LONGEST_KEY && text != "<<")?;
         self.at += 1;
+        if scalar::is_word(text) {
+            return Ok(text.into());
+        }
         let key = scalar::resolve(text, None, style).map_err(|_| GaveUp)?;
         if key.as_bytes() == Some(text.as_bytes()) {
             return Ok(text.into());
