@@ -1,5 +1,7 @@
 //! Benchmarks of hclvm: the tables and the chart of `docs/performance.md`.
 
+#[path = "../../repl/src/allocator.rs"]
+mod allocator;
 mod chart;
 mod clock;
 mod data;
@@ -21,6 +23,9 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use self::sections::{Bench, Section};
 use self::workloads::{Input, Workload};
+
+#[global_allocator]
+static ALLOCATOR: allocator::Counted = allocator::Counted;
 
 /// Measures hclvm, and prints the tables of docs/performance.md
 #[derive(Parser)]
@@ -79,6 +84,8 @@ struct Options {
 }
 
 fn main() -> Result<ExitCode> {
+    // Generating the largest inputs takes more than the binary allows itself.
+    hclvm_vm::memory::set_limit(usize::MAX);
     let Cli { command, options } = Cli::parse();
     match command {
         Some(Command::Measure { job }) => process::serve(&job)?,
