@@ -107,10 +107,12 @@ impl Computed<'_> {
     }
 
     fn output(&self, input: &Value) -> Value {
+        let is_from = |kind| self.supply.is_some_and(|supply| supply.kind == kind);
+        // Terraform drops the marks of the input. They stay, because a secret must never be printed.
         match self.supplied("output").filter(|_| !self.is_stale("input", input)) {
-            Some(supplied) if self.supply.is_some_and(|supply| supply.kind != SupplyKind::State) => supplied,
-            Some(unchanged) => input.unmarked_deep().marked(unchanged.deep_marks()),
-            // Terraform drops the marks here. They stay, because a secret must never be printed.
+            Some(unchanged) if is_from(SupplyKind::State) => input.clone().marked(unchanged.deep_marks()),
+            Some(planned) if is_from(SupplyKind::Plan) => planned.marked(input.deep_marks()),
+            Some(supplied) => supplied,
             None if self.phase == Phase::Apply || input.is_null() => input.clone(),
             None => self.unknown("output", input.ty(), Wait::UntilApply).into(),
         }
