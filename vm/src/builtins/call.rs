@@ -187,11 +187,16 @@ impl Builtin {
                 call.context.charge(work::take()?)?;
             }
         }
-        let result = (self.body)(call)?;
-        if !self.constant_time {
-            call.context.limits.check(&result)?;
+        let mut result = (self.body)(call);
+        if let Ok(value) = &mut result {
+            if !self.constant_time {
+                call.context.limits.check(value)?;
+            }
+            if !value.is_known() {
+                *value = self.finish_unknown(value, call);
+            }
         }
-        Ok(if result.is_known() { result } else { self.finish_unknown(&result, call) })
+        result
     }
 
     fn call_with_adapted(&self, args: &[&Value], context: &Context) -> Result<Value, CallError> {

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::fault::{FaultKind, failed};
-use super::frame::Slot;
+use super::frame::{Slot, Stack};
 use super::{Machine, Step, stop};
 use crate::builtins::CallError;
 use crate::bytecode::{CallSite, Pc};
@@ -11,9 +11,32 @@ use crate::types::{Constraint, Type};
 use crate::value::{Marks, Unknown, Value};
 
 impl Machine<'_> {
-    #[inline]
-    pub(super) fn call(&mut self, call: &CallSite, operands: &[Slot], pc: Pc) -> Step<Slot<'static>> {
-        let args: SmallVec<[&Value; 6]> = operands.iter().map(|operand| &**operand).collect();
+    /// Replaces the arguments on the stack with the result.
+    #[inline(always)]
+    pub(super) fn call(&mut self, call: &CallSite, stack: &mut Stack, pc: Pc) -> Step<()> {
+        const FEW: usize = 4;
+        let operands = &*stack.top(call.count);
+        if operands.len() > FEW || call.expands || self.operands_failed(pc) {
+            let result = self.call_in_general(call, operands, pc)?;
+            stack.replace(call.count, result);
+            return Ok(());
+        }
+        let null = Slot::NULL;
+        let args: [&Value; FEW] = std::array::from_fn(|index| &**operands.get(index).unwrap_or(&null));
+        let args = &args[..operands.len()];
+        match call.function.call(args, self.context) {
+            Ok(value) => stack.replace(call.count, Slot::Own(value)),
+            Err(error) => {
+                let result = self.failed_call(error, args, args, pc)?;
+                stack.replace(call.count, result);
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn call_in_general(&mut self, call: &CallSite, operands: &[Slot], pc: Pc) -> Step<Slot<'static>> {
+        let args: SmallVec<[&Value; 8]> = operands.iter().map(|operand| &**operand).collect();
         match args.split_last() {
             Some((last, fixed)) if call.expands => self.call_expanded(call, fixed, last, pc),
             _ if self.operands_failed(pc) => Ok(self.abandon(call, &args, pc)),
@@ -32,17 +55,21 @@ impl Machine<'_> {
         failed(Type::Dynamic)
     }
 
-    #[inline]
     fn invoke(&mut self, call: &CallSite, args: &[&Value], written: &[&Value], pc: Pc) -> Step<Slot<'static>> {
-        match call.function.call(args, self.context) {
-            Ok(value) => Ok(Slot::Own(value)),
-            Err(CallError::Halt(halt)) => Err(stop(halt, pc)),
-            Err(CallError::Unfit(index, error))
+        let result = call.function.call(args, self.context);
+        result.map(Slot::Own).or_else(|error| self.failed_call(error, args, written, pc))
+    }
+
+    #[inline(never)]
+    fn failed_call(&mut self, error: CallError, args: &[&Value], written: &[&Value], pc: Pc) -> Step<Slot<'static>> {
+        match error {
+            CallError::Halt(halt) => Err(stop(halt, pc)),
+            CallError::Unfit(index, error)
                 if !self.context.host.is_console() && error.may_pass_in_plan(args[index]) =>
             {
                 Ok(Slot::Own(undecided(args.iter().copied())))
             }
-            Err(error) => {
+            error => {
                 self.raise(pc, FaultKind::Call(Box::new(error)), written.iter().copied());
                 Ok(failed(Type::Dynamic))
             }

@@ -75,9 +75,7 @@ impl<'a> Machine<'a> {
                 }
 
                 Op::Call(call) => {
-                    let call = &chunk.calls[call as usize];
-                    let result = self.call(call, stack.top(call.count), pc)?;
-                    stack.replace(call.count, result);
+                    self.call(&chunk.calls[call as usize], &mut stack, pc)?;
                     self.pay_if_due(pc)?;
                 }
                 Op::Convert(constraint) => {

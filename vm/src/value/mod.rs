@@ -8,6 +8,7 @@
 //! - every collection knows, without a walk, whether it holds unknowns or marks.
 
 mod assembler;
+mod clone;
 mod collection;
 mod display;
 mod equality;
@@ -41,10 +42,8 @@ use crate::work;
 ///
 /// Rust's `==` and `Hash` are structural, and count types and marks. The language's `==` is [`Value::equals`].
 /// `Display` is the format of `terraform console`, which hides what is marked.
-#[derive(Clone)]
 pub struct Value(Repr);
 
-#[derive(Clone)]
 enum Repr {
     Number(Number),
     Bool(bool),

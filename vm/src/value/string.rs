@@ -21,9 +21,19 @@ impl Short {
 
     #[inline]
     fn new(text: &str) -> Option<Self> {
-        let mut bytes = [0; Self::CAPACITY];
-        bytes.get_mut(..text.len())?.copy_from_slice(text.as_bytes());
-        Some(Self { len: text.len() as u8, bytes })
+        let (text, len) = (text.as_bytes(), text.len());
+        // Two reads that may overlap cover any length, with no call of `memcpy`.
+        let packed = match (text.first_chunk(), text.last_chunk(), text.first_chunk(), text.last_chunk()) {
+            _ if len > Self::CAPACITY => return None,
+            (Some(&first), Some(&last), ..) => {
+                u128::from(u64::from_le_bytes(first)) | u128::from(u64::from_le_bytes(last)) << (8 * (len - 8))
+            }
+            (.., Some(&first), Some(&last)) => {
+                (u64::from(u32::from_le_bytes(first)) | u64::from(u32::from_le_bytes(last)) << (8 * (len - 4))).into()
+            }
+            _ => text.iter().rev().fold(0, |packed: u32, &byte| packed << 8 | u32::from(byte)).into(),
+        };
+        Some(Self { len: len as u8, bytes: *packed.to_le_bytes().first_chunk()? })
     }
 
     #[inline]
