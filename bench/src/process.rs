@@ -49,11 +49,12 @@ pub struct Outcome {
 
 impl Job {
     /// The run with the least CPU time, of as many as fit in a moment. `judge` sees every one that finishes.
-    pub fn best(&self, judge: impl Fn(&Outcome) -> Result<()>) -> Result<Usage> {
+    pub fn best(&self, least_runs: usize, judge: impl Fn(&Outcome) -> Result<()>) -> Result<Usage> {
         const BUDGET: f64 = 0.4;
         const MOST_RUNS: usize = 25;
         let mut runs: Vec<Usage> = Vec::new();
-        while runs.len() < MOST_RUNS && runs.iter().map(|run| run.cpu).sum::<f64>() < BUDGET {
+        let spent = |runs: &[Usage]| runs.iter().map(|run| run.cpu).sum::<f64>();
+        while runs.len() < least_runs || runs.len() < MOST_RUNS && spent(&runs) < BUDGET {
             let outcome = self.run()?;
             if !outcome.usage.stopped {
                 let (program, first) = (self.program.display(), &self.arguments[..self.arguments.len().min(6)]);

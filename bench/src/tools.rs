@@ -27,7 +27,8 @@ pub fn version(program: &str, flag: &str) -> Option<String> {
 
 /// Measures a command whose exit status is its verdict.
 pub fn measure(job: &Job, passes: bool) -> Result<Usage> {
-    let usage = job.best(|outcome| expect(outcome.status == Some(i32::from(!passes)), outcome))?;
+    // A first run also pays for memory that the machine has not used lately.
+    let usage = job.best(2, |outcome| expect(outcome.status == Some(i32::from(!passes)), outcome))?;
     ensure!(!usage.stopped, "{} was stopped in {}", job.program.display(), job.folder.display());
     Ok(usage)
 }
@@ -74,7 +75,7 @@ impl Peer {
         let installed = Job { arguments: vec!["get".into()], ..job.clone() }.run()?;
         expect(installed.status == Some(0), &installed)?;
         // `console` exits with 0 after a failed condition, so the titles decide.
-        job.best(|outcome| {
+        job.best(1, |outcome| {
             let titles: Vec<_> = outcome.output.lines().filter_map(|line| line.strip_prefix("Error: ")).collect();
             let is_condition =
                 |title: &&str| *title == "Invalid value for variable" || title.ends_with("condition failed");
