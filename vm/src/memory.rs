@@ -2,6 +2,17 @@
 //!
 //! Values that are each within [`Limits`](crate::limits::Limits) can still fill the machine together. Only an
 //! allocator knows how much is alive, so the limit holds in a program whose allocator calls [`note`].
+//!
+//! ```
+//! use hclvm_vm::{context::Context, host::Sealed, limits::{Halt, Limits}, memory};
+//!
+//! let context = Context::new(&Sealed, Limits::default());
+//! memory::set_limit(10);
+//! memory::note(11 << 20);
+//! assert_eq!(context.charge(1), Err(Halt::Memory(10)));
+//! memory::note(-2 << 20);
+//! assert_eq!(context.charge(1), Ok(()));
+//! ```
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicIsize, AtomicUsize};
