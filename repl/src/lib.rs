@@ -27,7 +27,7 @@ pub use process::Process;
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>, process: &mut Process) -> u8 {
     let mut verdict = match args::Cli::read(arguments.into_iter().map(Into::into)) {
         Ok(cli) => {
-            hclvm_vm::memory::set_limit(cli.max_memory);
+            cli.max_memory.into_iter().for_each(hclvm_vm::memory::set_limit);
             commands::run(cli, process)
         }
         Err(usage) => show_usage(&usage, process),

@@ -19,20 +19,29 @@ use std::sync::atomic::{AtomicIsize, AtomicUsize};
 
 use crate::limits::Halt;
 
-/// The limit until [`set_limit`] is called, in MiB.
-pub const DEFAULT_LIMIT: usize = 1536;
-
-static LIMIT: AtomicUsize = AtomicUsize::new(DEFAULT_LIMIT);
+/// In MiB. Zero stands for the default.
+static LIMIT: AtomicUsize = AtomicUsize::new(0);
+static DEFAULT_LIMIT: AtomicUsize = AtomicUsize::new(1536);
 static IN_USE: AtomicIsize = AtomicIsize::new(0);
 
 /// Makes evaluations stop while more than this many MiB are in use.
 pub fn set_limit(mebibytes: usize) {
-    LIMIT.store(mebibytes, Relaxed);
+    LIMIT.store(mebibytes.max(1), Relaxed);
+}
+
+/// Raises the default limit, if it leaves too little room to work on an input of this size.
+pub fn expect_input(bytes: usize) {
+    // A few locals that each rebuild every element take about 14 times the input.
+    const ROOM: usize = 24;
+    DEFAULT_LIMIT.fetch_max((bytes >> 20) * ROOM, Relaxed);
 }
 
 /// The limit, in MiB.
 pub fn limit() -> usize {
-    LIMIT.load(Relaxed)
+    match LIMIT.load(Relaxed) {
+        0 => DEFAULT_LIMIT.load(Relaxed),
+        chosen => chosen,
+    }
 }
 
 /// Counts bytes that were allocated or, if negative, freed. Gives the MiB that are then in use.

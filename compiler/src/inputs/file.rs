@@ -15,6 +15,7 @@ pub(super) fn read(path: &Path) -> io::Result<Vec<u8>> {
     let too_large = || io::Error::other("it is larger than the limit of 1 GiB");
     let file = File::open(path)?;
     let size = Some(file.metadata()?.len()).filter(|&size| size <= MOST_BYTES).ok_or_else(too_large)?;
+    hclvm_vm::memory::expect_input(size as usize);
     let mut bytes = Vec::with_capacity(size as usize + 1);
     if file.take(MOST_BYTES + 1).read_to_end(&mut bytes)? as u64 > MOST_BYTES { Err(too_large()) } else { Ok(bytes) }
 }

@@ -71,9 +71,9 @@ pub struct Cli {
     #[arg(long, global = true, display_order = 100)]
     pub no_color: bool,
 
-    /// The most memory to use, in MiB
-    #[arg(long, global = true, value_name = "N", help_heading = "Limits", default_value_t = hclvm_vm::memory::DEFAULT_LIMIT)]
-    pub max_memory: usize,
+    /// The most memory to use, in MiB [default: 1536, or more for a large input]
+    #[arg(long, global = true, value_name = "N", help_heading = "Limits")]
+    pub max_memory: Option<usize>,
 
     #[command(subcommand)]
     pub command: Command,

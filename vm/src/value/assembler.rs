@@ -8,7 +8,7 @@ use std::cell::Cell;
 
 use super::key_order::key_order;
 use super::string::normalized;
-use super::{Shape, Value};
+use super::{Shape, Value, prefetch};
 
 /// How a value starts.
 #[derive(Clone, Debug)]
@@ -171,5 +171,5 @@ fn sort<E>(
             }
         },
     );
-    verdict.map(|()| (Shape::new(order.iter().map(|&at| Value::normalized_string(&keys[at]))), order))
+    verdict.map(|()| (Shape::new(prefetch::texts(keys, &order).map(Value::normalized_string)), order))
 }
