@@ -1,7 +1,7 @@
 //! The virtual machine.
 //!
 //! Errors do not unwind, because in HCL a failed expression still has a value and a type, and `&&`, `||`
-//! and `?:` may drop its error later. A failing op logs a [`fault`] and execution goes on.
+//! and `?:` may drop its error later. A failing op logs a fault and execution goes on.
 
 mod access;
 mod calls;
