@@ -1,8 +1,8 @@
 //! Finds conditions that cannot do what they say, from the declared types alone.
 //!
-//! Each condition, its message and the locals that they read are a [`subject`]. A subject is [`trace`]d once for
+//! Each condition, its message and the locals that they read are a subject. A subject is traced once for
 //! inputs of which only the types are known, and once more for each `optional()` attribute that it reads, with that
-//! attribute left out. The [`rules`] read those traces. Where a trace cannot be sure, they say nothing.
+//! attribute left out. The rules read those traces. Where a trace cannot be sure, they say nothing.
 //!
 //! ```
 //! use std::collections::BTreeMap;
