@@ -2,7 +2,7 @@
 //!
 //! A [`Document`] holds [`Case`]s, which pass or fail (conditions, test runs), and [`Finding`]s,
 //! which say what is wrong and where (failures, diagnostics, lints). A command builds documents,
-//! and [`write`] does the rest.
+//! and [`write()`] does the rest.
 
 mod conditions;
 mod excerpt;
