@@ -1,7 +1,7 @@
 //! Function calls, and the idioms around them that have shortcuts.
 
 use hclvm_vm::builtins::{self, Builtin, Effect, Ty};
-use hclvm_vm::bytecode::{CallSite, Op, Operand, Pattern, Pc, Primitive, Sink};
+use hclvm_vm::bytecode::{CallSite, Op, Operand, Pattern, Pc, Primitive, Search, Sink};
 use hclvm_vm::diagnostic::{Diagnostic, did_you_mean};
 use hclvm_vm::source::Span;
 use smallvec::SmallVec;
@@ -59,7 +59,14 @@ impl<'a> Emitter<'a> {
             ("alltrue", &[argument]) => self.reduce(function, argument, Sink::All, span),
             ("anytrue", &[argument]) => self.reduce(function, argument, Sink::Any, span),
             ("length", &[argument]) => self.reduce(function, argument, Sink::Count, span),
-            ("contains", &[list, wanted]) if self.optimizes => self.contains(function, list, wanted, span),
+            ("contains", &[list, wanted]) if self.optimizes => {
+                self.find(function, Search::Contains, [list, wanted], span)
+            }
+            ("index", &[list, wanted]) if self.optimizes => self.find(function, Search::Index, [list, wanted], span),
+            ("setintersection" | "setsubtract" | "setunion", args) => {
+                let sets: SmallVec<[Operand; 2]> = args.iter().map(|&arg| self.lower_as_set(arg)).collect();
+                self.emit_call(function, &sets, false, span)
+            }
             _ => self.ordinary_call(function, call, span),
         }
     }
@@ -213,10 +220,18 @@ impl<'a> Emitter<'a> {
         self.emit_call(function, &[argument], false, span)
     }
 
-    fn contains(&mut self, function: &'static Builtin, list: ExprId, wanted: ExprId, span: Span) -> Operand {
-        let args = self.lower_all(&[list, wanted]);
-        let cell = self.invariant_level(list).and_then(|level| self.new_cell(level));
-        self.control(Op::Contains(cell), span, &args);
+    fn find(&mut self, function: &'static Builtin, search: Search, args: [ExprId; 2], span: Span) -> Operand {
+        let cell = self.index_cell(args[0]);
+        let args = self.lower_all(&args);
+        self.control(Op::Search(search, cell), span, &args);
         self.emit_call(function, &args, false, span)
+    }
+
+    fn lower_as_set(&mut self, id: ExprId) -> Operand {
+        let start = self.next_pc();
+        match self.invariant_level(id).filter(|&level| level < self.level) {
+            Some(level) => Operand { start, ..self.hoist(id, level, Some(Op::AsSet)) },
+            None => self.lower(id),
+        }
     }
 }

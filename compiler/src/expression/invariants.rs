@@ -3,7 +3,7 @@
 //! A cell is filled on first use, so an empty loop or a skipped arm still evaluates nothing.
 
 use foldhash::HashMap;
-use hclvm_vm::bytecode::{Op, Operand};
+use hclvm_vm::bytecode::{CellId, Op, Operand};
 
 use super::calls::is_repeatable;
 use super::descend;
@@ -68,13 +68,21 @@ impl Emitter<'_> {
         Some((u64::BITS - bits.leading_zeros()) as usize).filter(|&level| level < Levels::DEEPEST)
     }
 
-    /// Emits an expression that changes only with the first `level` loops.
-    pub fn hoist(&mut self, id: ExprId, level: usize) -> Operand {
+    /// A cell for an index of a collection, if a loop around it does not change it.
+    pub fn index_cell(&mut self, collection: ExprId) -> Option<CellId> {
+        self.new_cell(self.invariant_level(collection)?)
+    }
+
+    /// Emits an expression that changes only with the first `level` loops, and an op to `prepare` its value.
+    pub fn hoist(&mut self, id: ExprId, level: usize, prepare: Option<Op>) -> Operand {
         let span = self.ast.span(id);
         let cached = self.reserve(span, &[]);
         let outside = std::mem::replace(&mut self.level, level);
         let mut code = self.node(id);
         self.level = outside;
+        if let Some(op) = prepare {
+            self.control(op, span, &[]);
+        }
 
         if self.next_pc() == cached + 2 {
             // A single op is as quick as a cell.

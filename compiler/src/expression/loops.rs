@@ -38,9 +38,10 @@ impl<'a> Emitter<'a> {
     }
 
     fn emit_loop(&mut self, collection: ExprId, binder: Binder<'a>, body: Body, sink: Sink, span: Span) -> Operand {
+        let index = if sink == Sink::Splat { None } else { self.index_cell(collection) };
         let collection = self.lower(collection);
-        let index = add(&mut self.chunk.loops, Loop::default());
-        let code = self.emit(Op::Loop(index), span, &[collection]);
+        let number = add(&mut self.chunk.loops, Loop::default());
+        let code = self.emit(Op::Loop(number), span, &[collection]);
 
         self.binders.push(binder);
         self.cells.push(0);
@@ -62,8 +63,8 @@ impl<'a> Emitter<'a> {
         let is_key =
             |op: &Op| matches!(*op, Op::Local(slot) | Op::LocalAttr(slot, _) if usize::from(slot) == variables - 2);
         let reads_key = parts.any(is_key);
-        self.chunk.loops[index as usize] =
-            Loop { sink, filter, key, value, end, slots, cells, reads_key, always_probes: !self.optimizes };
+        self.chunk.loops[number as usize] =
+            Loop { sink, filter, key, value, end, slots, cells, index, reads_key, always_probes: !self.optimizes };
 
         self.binders.pop();
         (self.frame, self.level, self.places) = (outer_frame, outer_level, outer_places);

@@ -17,7 +17,7 @@ impl Emitter<'_> {
         let (start, inner) = (self.next_pc(), self.ast.unwrapped(id));
         self.depth += 1;
         descend(self.depth, || match self.invariant_level(inner) {
-            Some(level) if level < self.level => self.hoist(inner, level),
+            Some(level) if level < self.level => self.hoist(inner, level, None),
             _ if self.is_decision(inner) => self.decision(inner),
             _ => self.node(inner),
         });

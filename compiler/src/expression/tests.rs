@@ -26,6 +26,8 @@ const NAMES: &[(&str, &str)] = &[
     ("odd", r#"[{ n = 1, s = "a" }, { n = null, s = null }, { n = "2", s = 3 }, null, true]"#),
     ("many", "range(20)"),
     ("table", r#"[for n in range(14) : { n = n % 5, s = n == 12 ? unknown : "a" }]"#),
+    ("long", r#"[for n in range(16) : { n = n == 9 ? null : n % 6, s = n == 14 ? "x" : "${n % 3}" }]"#),
+    ("hidden", "range(20)"),
     ("words", r#"toset(["a", "ab", "true"])"#),
     ("unknown", "null"),
     ("secret", "2"),
@@ -41,7 +43,7 @@ impl Scope for Inputs {
         let value = evaluate(text, compile_plain).expect("a sound expression");
         self.0.push(match *name {
             "unknown" => Value::unknown(Type::Number),
-            "secret" => value.marked(Marks::SENSITIVE),
+            "secret" | "hidden" => value.marked(Marks::SENSITIVE),
             _ => value,
         });
         Ok(Resolved { input: self.0.len() as u32 - 1, consumed: 0 })
@@ -142,6 +144,36 @@ fn expression() -> BoxedStrategy<String> {
         "[for v in odd : [can(@), try(@, 0)]]",
     ];
     fill(outermost, fill(tests, atom).prop_recursive(3, 12, 2, |inner| fill(forms, inner)).boxed())
+}
+
+/// Searches that run often enough, on enough elements, to be given an index.
+fn search() -> BoxedStrategy<String> {
+    let tests =
+        &["v.n == x", "x == v.n", "v.n != x", "v.n == x % 4", r#"v.s == "${x}""#, "v.s < 2", "k != x", "v.n > 1"];
+    let predicate = select(tests).prop_map(str::to_owned);
+    let predicate = predicate.prop_recursive(2, 4, 2, |inner| fill(&["(@ && @)", "(@ || @)", "!(@)"], inner));
+    let searches = &[
+        "[for k, v in long : k if @]",
+        "[for k, v in table : k if @]",
+        "anytrue([for k, v in long : @])",
+        "alltrue([for k, v in long : @])",
+        "length([for v in many : v if v == x])",
+        "[index(long[*].n, x), index(hidden, x)]",
+        "[contains(hidden, x * 2), can(index(toset(many), x))]",
+        r#"[setsubtract([x, "a"], long[*].s), setintersection(long[*].n, [x]), setunion(words, [x])]"#,
+    ];
+    fill(&[r#"[for x in range(14) : try(@, "failed")]"#], fill(searches, predicate.boxed()))
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 300, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn an_index_changes_no_search(text in search()) {
+        prop_assert_eq!(evaluate(&text, compile), evaluate(&text, compile_plain), "{}", text);
+    }
 }
 
 proptest! {

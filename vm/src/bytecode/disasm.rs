@@ -79,8 +79,9 @@ impl Listing<'_> {
             Op::Cached(cell, end) => ("cached", format!("{cell} -> {end}")),
             Op::Store(cell) => ("store", cell.to_string()),
             Op::Decide(index) => ("decide", format!("-> {}", chunk.decisions[index as usize].end)),
-            Op::Contains(cell) => {
-                ("contains", format!("{}-> {}", cell.map_or(String::new(), |c| format!("{c} ")), pc + 2))
+            Op::AsSet => ("as_set", String::new()),
+            Op::Search(_, cell) => {
+                ("search", format!("{}-> {}", cell.map_or(String::new(), |c| format!("{c} ")), pc + 2))
             }
             Op::Matches(index) => ("matches", format!("-> {}", chunk.patterns[index as usize].end)),
         }

@@ -11,7 +11,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, OnceLock};
 
 pub use self::disasm::Listing;
-pub use self::op::{CellId, Op, Pc, Primitive};
+pub use self::op::{CellId, Op, Pc, Primitive, Search};
 use crate::builtins::Builtin;
 use crate::diagnostic::Diagnostic;
 use crate::operator::BinaryOp;
@@ -128,6 +128,8 @@ pub struct Loop {
     pub slots: usize,
     /// How many cells hold values that stay the same through the loop.
     pub cells: usize,
+    /// Where a loop around this one keeps an index of the collection, if it does not change that.
+    pub index: Option<CellId>,
     /// Whether any part reads the key variable.
     pub reads_key: bool,
     /// Whether to try the `if` clause on unknowns, as HCL does, even where that cannot fail.

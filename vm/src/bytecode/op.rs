@@ -26,6 +26,15 @@ pub enum Primitive {
     String,
 }
 
+/// The functions that look for a value in a list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Search {
+    /// `contains`.
+    Contains,
+    /// `index`.
+    Index,
+}
+
 /// One instruction. A `u32` indexes the table of the chunk that is named after the op, unless it says otherwise.
 ///
 /// An op that fails logs a fault, pushes the unknown that HCL would give, and lets the next op run.
@@ -93,8 +102,10 @@ pub enum Op {
     Store(CellId),
     /// Pushes the answer of a decision, and jumps to its end.
     Decide(u32),
-    /// Answers the call of `contains` that follows. With a cell, a long list gets a hash index.
-    Contains(Option<CellId>),
+    /// Answers the call that follows. With a cell, a long list gets a hash index.
+    Search(Search, Option<CellId>),
+    /// Converts the top to a set if it can, so that a cell keeps what a function would convert on every call.
+    AsSet,
     /// Pops a string and a pattern, pushes whether it matches, and jumps to the pattern's end.
     Matches(u32),
 }

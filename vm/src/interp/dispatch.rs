@@ -152,10 +152,15 @@ impl<'a> Machine<'a> {
                         next = decision.end;
                     }
                 }
-                Op::Contains(cell) => {
-                    if let Some(answer) = self.contains(stack.peek(), cell.map(|cell| scope.cell(cell)), pc) {
-                        stack.replace(2, Slot::bool(answer));
+                Op::Search(search, cell) => {
+                    if let Some(result) = self.search(search, stack.peek(), cell.map(|cell| scope.cell(cell)), pc) {
+                        stack.replace(2, result);
                         next += 1;
+                    }
+                }
+                Op::AsSet => {
+                    if let Some(set) = super::shortcuts::as_set(stack.peek::<1>()[0]) {
+                        stack.replace(1, Slot::Own(set));
                     }
                 }
                 Op::Matches(pattern) => {

@@ -3,11 +3,11 @@
 use std::mem;
 use std::ops::Deref;
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicU32;
 
 use smallvec::SmallVec;
 
 use super::fault::Fault;
+use super::positions::LazyPositions;
 use crate::bytecode::CellId;
 use crate::value::Value;
 
@@ -62,9 +62,8 @@ impl Deref for Slot<'_> {
 #[derive(Default)]
 pub(super) struct Cell {
     pub result: OnceLock<(Value, Vec<Fault>)>,
-    /// The elements of a list that `contains` searches, once it has scanned it a few times.
-    pub index: OnceLock<foldhash::HashSet<Value>>,
-    pub scans: AtomicU32,
+    /// For a collection that is searched.
+    pub index: LazyPositions,
 }
 
 const INLINE_SLOTS: usize = 12;

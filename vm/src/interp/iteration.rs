@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::fault::FaultKind;
 use super::frame::{Frame, Scope, Slot};
 use super::gather::Gathered;
+use super::join::Join;
 use super::loops::Pass;
 use super::sweep::Sweep;
 use super::{Machine, Step, stop};
@@ -19,8 +20,8 @@ use crate::work;
 pub(super) const BATCH: usize = 4096;
 /// The ticks for an iteration, apart from its ops.
 const ITERATION: usize = 10;
-/// A sweep is bound after this many iterations, which fill the cells that it reads.
-const BEFORE_SWEEP: usize = 8;
+/// A loop looks for a way to skip after this many iterations, which fill the cells that it must read.
+const BEFORE_SKIPPING: usize = 8;
 
 /// The filter, key or value of a loop.
 #[derive(Clone, Copy)]
@@ -36,6 +37,13 @@ enum Form<'a> {
     Attribute(usize, &'a AttributeName),
     Decision(&'a Decision),
     Code,
+}
+
+/// How a loop gets past the elements that add nothing to its result.
+enum Skip<'v> {
+    Nothing,
+    Sweep(Sweep<'v>),
+    Join(Join<'v>),
 }
 
 struct Body<'a> {
@@ -64,14 +72,27 @@ impl<'a> Machine<'a> {
         };
         let mut frame = pass.frame();
         let cells: SmallVec<[_; 4]> = SmallVec::from_slice(&frame.cells);
-        let (first_fault, mut index, mut sweep) = (self.faults.len(), range.start, None::<Sweep>);
+        let scope = Scope { variables: pass.outer.variables, cells: &cells };
+        let (first_fault, mut index, mut skip) = (self.faults.len(), range.start, Skip::Nothing);
 
         while index < range.end {
-            let end = range.end.min(index + if index == range.start { BEFORE_SWEEP } else { BATCH });
-            work::add((end - index) * ITERATION);
+            let length = match skip {
+                Skip::Nothing if index == range.start => BEFORE_SKIPPING,
+                Skip::Nothing | Skip::Sweep(_) => BATCH,
+                Skip::Join(_) => range.len(),
+            };
+            let end = range.end.min(index + length);
+            work::add(if let Skip::Join(_) = skip { 0 } else { (end - index) * ITERATION });
             while index < end {
-                if let Some(sweep) = &sweep {
-                    let next = sweep.run(elements, index, end);
+                let next = match &mut skip {
+                    Skip::Nothing => index,
+                    Skip::Sweep(sweep) => sweep.run(elements, index, end),
+                    Skip::Join(join) => {
+                        work::add(ITERATION);
+                        join.next(index, end)
+                    }
+                };
+                if next != index {
                     gathered.pass_over(if body.filter.is_some() { 0 } else { next - index });
                     index = next;
                     if index == end {
@@ -94,11 +115,20 @@ impl<'a> Machine<'a> {
             }
             self.pay_if_due(pass.pc)?;
             if index < range.end {
-                let scope = Scope { variables: pass.outer.variables, cells: &cells };
-                sweep = body.dull_answer(&gathered).map(|(part, dull)| self.sweep(part, dull, &elements[index], scope));
+                let dull = body.dull_answer(&gathered);
+                skip = dull.map_or(Skip::Nothing, |dull| self.skip(dull, pass, &elements[index], scope));
             }
         }
         Ok(gathered)
+    }
+
+    fn skip<'v>(&self, dull: (&'v Decision, bool), pass: Pass<'v>, sample: &'v Value, scope: Scope<'v>) -> Skip<'v>
+    where
+        'a: 'v,
+    {
+        let elements = pass.collection.elements().unwrap_or_default();
+        let join = pass.each.index.and_then(|cell| self.join_on(dull, elements, &scope.cell(cell).index, scope));
+        join.map_or_else(|| Skip::Sweep(self.sweep(dull.0, dull.1, sample, scope)), Skip::Join)
     }
 
     fn part(&self, start: Pc) -> Part<'a> {

@@ -1,12 +1,11 @@
 //! The ops that skip general code when the values at hand are ordinary ones.
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use super::Machine;
 use super::frame::{Cell, Scope, Slot};
 use super::operators::compare;
-use crate::bytecode::{Branch, Decision, Pattern, Pc, Place};
+use crate::bytecode::{Branch, Decision, Pattern, Pc, Place, Search};
 use crate::regex;
+use crate::types::{Type, convert};
 use crate::value::{Value, View};
 use crate::work;
 
@@ -65,26 +64,35 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// The result of `contains` or `index`, where it is an ordinary one.
     #[inline]
-    pub(super) fn contains(&mut self, [list, wanted]: [&Value; 2], cell: Option<&Cell>, pc: Pc) -> Option<bool> {
-        const QUICKER_TO_SCAN: usize = 12;
-        /// Building the index costs about as much as this many scans.
-        const SCANS_BEFORE_INDEX: u32 = 8;
+    pub(super) fn search(
+        &self,
+        search: Search,
+        given: [&Value; 2],
+        cell: Option<&Cell>,
+        pc: Pc,
+    ) -> Option<Slot<'static>> {
+        const SHORT: usize = 12;
+        let [list, wanted] = given.map(Value::unmarked);
         let is_ordinary = list.is_plain() && wanted.is_plain() && !wanted.is_null() && !self.operands_failed(pc);
-        let elements = list.as_sequence().filter(|_| is_ordinary)?;
-        if elements.len() > QUICKER_TO_SCAN {
-            if let Some(cell) = cell
-                && (cell.index.get().is_some() || cell.scans.fetch_add(1, Relaxed) >= SCANS_BEFORE_INDEX)
-            {
-                return Some(cell.index.get_or_init(|| elements.iter().cloned().collect()).contains(wanted));
-            }
+        let (elements, is_set) = (list.as_sequence().filter(|_| is_ordinary)?, matches!(list.view(), View::Set(_)));
+        let position = match cell.and_then(|cell| cell.index.get(elements, Some)) {
+            _ if is_set && search == Search::Index => return None,
+            Some(positions) => positions.first(wanted),
             // The function itself searches a set of strings by halves.
-            if matches!(list.view(), View::Set(_)) && wanted.as_bytes().is_some() {
-                return None;
+            None if is_set && elements.len() > SHORT && wanted.as_bytes().is_some() => return None,
+            None => {
+                work::add(2 * elements.len());
+                elements.iter().position(|element| element == wanted)
             }
-            work::add(2 * elements.len());
-        }
-        Some(elements.contains(wanted))
+        };
+        let marks = given[0].marks() | given[1].marks();
+        Some(match search {
+            Search::Contains if marks.is_empty() => Slot::bool(position.is_some()),
+            Search::Contains => Slot::Own(Value::bool(position.is_some()).marked(marks)),
+            Search::Index => Slot::Own(Value::from(position?).marked(marks)),
+        })
     }
 
     #[inline]
@@ -95,4 +103,9 @@ impl<'a> Machine<'a> {
         let compile = || regex::compile(source.as_str()?).ok().filter(|regex| !regex.mixes_groups());
         Some(pattern.regex.get_or_init(compile).as_ref()?.is_match(text))
     }
+}
+
+/// The set that a function would convert this argument to.
+pub(super) fn as_set(value: &Value) -> Option<Value> {
+    value.is_plain().then(|| convert(value, &Type::set(Type::Dynamic)).ok())?
 }

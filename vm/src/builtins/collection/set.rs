@@ -18,6 +18,7 @@ pub static FUNCTIONS: &[Builtin] = &[
         .returns(SET)
         .type_rule(shared_set_type)
         .never_null()
+        .constant_time()
         .doc("The elements that are in every set.")
         .examples(&[("setintersection([1, 2], [2, 3])", "toset([2])")]),
     Builtin::new("setproduct", setproduct)
@@ -30,6 +31,7 @@ pub static FUNCTIONS: &[Builtin] = &[
         .returns(SET)
         .type_rule(shared_set_type)
         .never_null()
+        .constant_time()
         .doc("The elements of the first set that are not in the second.")
         .examples(&[("setsubtract([1, 2], [2, 3])", "toset([1])")]),
     Builtin::new("setunion", setunion)
@@ -80,17 +82,22 @@ fn setunion(call: &Call) -> Outcome {
 /// The elements of the first set that are in all the others, or if `present` is false, in none.
 fn filter(call: &Call, present: bool) -> Outcome {
     let shared = shared_set_type(call)?;
-    let Some(sets) = unified_sets(call, &shared, Value::is_wholly_known)? else {
+    let Some(mut sets) = unified_sets(call, &shared, Value::is_wholly_known)? else {
         return Ok(call.unknown(shared).into());
     };
+    if present && shared.element() == Some(&Type::String) {
+        sets.sort_by_key(|set| set.elements().map(<[Value]>::len));
+    }
     let mut kept = sets[0].elements().unwrap_or_default().to_vec();
     for other in &sets[1..] {
         let others = other.elements().unwrap_or_default();
         let is_worth_hashing = others.len() > QUICKER_TO_SCAN && kept.len() > others.len() / QUICKER_TO_SCAN;
-        if !is_worth_hashing && others.iter().all(|member| member.as_bytes().is_some()) {
-            // A set of strings is in their order. Anything else sorts before them, and is not found.
+        call.walk(kept.len())?;
+        if !is_worth_hashing && others.last().is_none_or(|member| member.as_bytes().is_some()) {
+            // A set of strings is in their order, with any null last. Anything else is not found.
             kept.retain(|element| others.binary_search_by(|member| member.compare_text(element)).is_ok() == present);
         } else {
+            call.walk(others.len())?;
             let members: foldhash::HashSet<Member> = others.iter().map(Member).collect();
             kept.retain(|element| members.contains(&Member(element)) == present);
         }
