@@ -108,7 +108,9 @@ fn to_collection(value: &Value, to: &Type) -> Result<Value, ConvertError> {
     if value.has_unknown_length() && matches!(to, Type::List(_)) {
         return Ok(Unknown::derived(fill_dynamic(to, &value.ty()), [value]).into());
     }
-    if let (None, Type::List(_), Some(element)) = (own, to, primitive_type_of_all(elements, wanted)) {
+    if let (None, Type::List(_)) = (own, to)
+        && let Some(element) = primitive_type_of_all(elements, wanted)
+    {
         return Ok(Value::list(element, elements.iter().cloned()));
     }
     let mut element = match (wanted, own) {
