@@ -1,13 +1,8 @@
 //! Benchmarks of hclvm: the tables and the chart of `docs/performance.md`.
 
-#[path = "../../repl/src/allocator.rs"]
-mod allocator;
 mod chart;
 mod clock;
 mod data;
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-#[path = "../../repl/src/heap.rs"]
-mod heap;
 mod page;
 mod process;
 mod sections;
@@ -25,7 +20,7 @@ use self::sections::{Bench, Section};
 use self::workloads::{Input, Workload};
 
 #[global_allocator]
-static ALLOCATOR: allocator::Counted = allocator::Counted;
+static ALLOCATOR: hclvm::Counted = hclvm::Counted;
 
 /// Measures hclvm, and prints the tables of docs/performance.md
 #[derive(Parser)]
@@ -102,7 +97,7 @@ fn main() -> Result<ExitCode> {
 /// A section that fails does not stop the others.
 fn run(options: &Options) -> Result<ExitCode> {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    heap::prefer_huge_pages();
+    hclvm::prefer_huge_pages();
     let bench = Bench::new(options)?;
     let mut status = ExitCode::SUCCESS;
     for &section in if options.sections.is_empty() { Section::value_variants() } else { &options.sections } {

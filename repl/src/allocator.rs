@@ -20,6 +20,7 @@ const OVERHEAD: isize = 16;
 
 thread_local!(static UNREPORTED: Cell<isize> = const { Cell::new(0) });
 
+/// The binary's global allocator, which reports to [`hclvm_vm::memory`].
 pub struct Counted;
 
 // SAFETY: every call goes to `System` with its arguments unchanged. Counting neither allocates nor unwinds.

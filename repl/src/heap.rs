@@ -16,6 +16,8 @@ const RESERVE: c_int = 256 << 20;
 /// The most that glibc accepts. Anything smaller then comes from the heap.
 const MMAP_THRESHOLD: c_int = 32 << 20;
 
+/// Puts a large heap on huge pages.
+///
 /// Call it first, on the main thread. If the system refuses a step, the heap is merely an ordinary one.
 pub fn prefer_huge_pages() {
     // SAFETY: `mallopt` and `MADV_HUGEPAGE` change where memory comes from, never its contents or

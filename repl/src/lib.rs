@@ -10,8 +10,11 @@
 //! assert_eq!((status, printed.as_slice()), (0, &b"true\n"[..]));
 //! ```
 
+mod allocator;
 mod args;
 mod commands;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod heap;
 pub mod output;
 mod process;
 pub mod report;
@@ -19,7 +22,10 @@ mod session;
 
 use std::ffi::OsString;
 
+pub use allocator::Counted;
 use hclvm_compiler::report::Verdict;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+pub use heap::prefer_huge_pages;
 use output::Tone;
 pub use process::Process;
 

@@ -57,7 +57,7 @@ fn lone_block(configured: &Value, given: &Value, supply: &Supply, mode: Mode) ->
     Some(Value::tuple([Unknown::open_record(Value::object(merged), open.origins.clone()).into()]))
 }
 
-/// Warns of each hand-written address that certainly matches no instance.
+/// Warns of each address of a data file that certainly matches no instance.
 pub(super) fn unmatched(supplied: &Supplied, program: &Program, state: &State) -> Vec<Diagnostic> {
     const UNMATCHED: &str = "Data for no instance";
     const MOST_WARNINGS: usize = 20;
