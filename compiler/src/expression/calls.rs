@@ -63,6 +63,7 @@ impl<'a> Emitter<'a> {
                 self.find(function, Search::Contains, [list, wanted], span)
             }
             ("index", &[list, wanted]) if self.optimizes => self.find(function, Search::Index, [list, wanted], span),
+            ("merge", [_, .., _]) if self.optimizes => self.merge(function, &call.args, span),
             ("setintersection" | "setsubtract" | "setunion", args) => {
                 let sets: SmallVec<[Operand; 2]> = args.iter().map(|&arg| self.lower_as_set(arg)).collect();
                 self.emit_call(function, &sets, false, span)
@@ -224,6 +225,18 @@ impl<'a> Emitter<'a> {
         let cell = self.index_cell(args[0]);
         let args = self.lower_all(&args);
         self.control(Op::Search(search, cell), span, &args);
+        self.emit_call(function, &args, false, span)
+    }
+
+    fn merge(&mut self, function: &'static Builtin, args: &[ExprId], span: Span) -> Operand {
+        let args = self.lower_all(args);
+        if let (Some(&Op::Object(layout)), Ok(records)) = (self.chunk.code.last(), u8::try_from(args.len() - 1)) {
+            // Any jump to the object's op now leads to the shortcut, which stands for it.
+            let site = self.chunk.sites[self.chunk.code.len() - 1].clone();
+            self.patch(self.next_pc() - 1, Op::Extend(records, layout));
+            self.chunk.code.push(Op::Object(layout));
+            self.chunk.sites.push(site);
+        }
         self.emit_call(function, &args, false, span)
     }
 

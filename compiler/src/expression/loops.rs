@@ -59,7 +59,8 @@ impl<'a> Emitter<'a> {
         let key = body.key.map(|key| self.part(key));
         let value = self.part(body.value).start;
         let (end, slots, cells) = (self.next_pc(), self.frame.most, self.cells.pop().unwrap_or_default().into());
-        let mut parts = self.chunk.code[filter.or(key).map_or(value, |first| first.start) as usize..].iter();
+        let first = filter.or(key.filter(|_| sink != Sink::SameKeys));
+        let mut parts = self.chunk.code[first.map_or(value, |first| first.start) as usize..].iter();
         let is_key =
             |op: &Op| matches!(*op, Op::Local(slot) | Op::LocalAttr(slot, _) if usize::from(slot) == variables - 2);
         let reads_key = parts.any(is_key);

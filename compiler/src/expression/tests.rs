@@ -141,6 +141,8 @@ fn expression() -> BoxedStrategy<String> {
         "{ for k, v in rows : k => @ }",
         "{ for k, v in odd : k => try(@, 0) }",
         "{ for k, v in rows : @ => k... }",
+        "[for k, v in odd : try(merge(v, { s = @, a = k }), 0)]",
+        "[for k, v in rows : merge(tomap(v), { n = @ }, { b = secret, a = [k, @] })]",
         "[for v in odd : [can(@), try(@, 0)]]",
     ];
     fill(outermost, fill(tests, atom).prop_recursive(3, 12, 2, |inner| fill(forms, inner)).boxed())

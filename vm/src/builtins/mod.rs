@@ -37,6 +37,7 @@ mod time;
 mod yaml;
 
 pub use self::call::{Call, CallError};
+pub(crate) use self::collection::merge_records;
 pub use self::signature::{Body, Builtin, Effect, Param, Ty, TypeRule};
 
 /// The functions under the headings of the manual.

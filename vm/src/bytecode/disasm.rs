@@ -79,6 +79,7 @@ impl Listing<'_> {
             Op::Cached(cell, end) => ("cached", format!("{cell} -> {end}")),
             Op::Store(cell) => ("store", cell.to_string()),
             Op::Decide(index) => ("decide", format!("-> {}", chunk.decisions[index as usize].end)),
+            Op::Extend(..) => ("extend", format!("-> {}", pc + 3)),
             Op::AsSet => ("as_set", String::new()),
             Op::Search(_, cell) => {
                 ("search", format!("{}-> {}", cell.map_or(String::new(), |c| format!("{c} ")), pc + 2))

@@ -130,7 +130,7 @@ pub struct Loop {
     pub cells: usize,
     /// Where a loop around this one keeps an index of the collection, if it does not change that.
     pub index: Option<CellId>,
-    /// Whether any part reads the key variable.
+    /// Whether any part reads the key variable, the key of [`Sink::SameKeys`] aside.
     pub reads_key: bool,
     /// Whether to try the `if` clause on unknowns, as HCL does, even where that cannot fail.
     pub always_probes: bool,

@@ -106,6 +106,9 @@ pub enum Op {
     Search(Search, Option<CellId>),
     /// Converts the top to a set if it can, so that a cell keeps what a function would convert on every call.
     AsSet,
+    /// Answers the [`Op::Object`] and the call of `merge` that follow, without building that object.
+    /// This many arguments come before it.
+    Extend(u8, u32),
     /// Pops a string and a pattern, pushes whether it matches, and jumps to the pattern's end.
     Matches(u32),
 }

@@ -158,6 +158,14 @@ impl<'a> Machine<'a> {
                         next += 1;
                     }
                 }
+                Op::Extend(records, layout) => {
+                    let layout = &chunk.layouts[layout as usize];
+                    let count = usize::from(records) + layout.order.len();
+                    if let Some(object) = self.extend(stack.top(count), layout) {
+                        stack.replace(count, Slot::Own(self.within_limits(object, pc)?));
+                        next += 2;
+                    }
+                }
                 Op::AsSet => {
                     if let Some(set) = super::shortcuts::as_set(stack.peek::<1>()[0]) {
                         stack.replace(1, Slot::Own(set));

@@ -11,7 +11,7 @@ use super::join::Join;
 use super::loops::Pass;
 use super::sweep::Sweep;
 use super::{Machine, Step, stop};
-use crate::bytecode::{AttributeName, Decision, Loop, Op, Pc};
+use crate::bytecode::{AttributeName, Decision, Loop, Op, Pc, Sink};
 use crate::types::{Type, convert};
 use crate::value::{Value, View, prefetch};
 use crate::work;
@@ -70,6 +70,7 @@ impl<'a> Machine<'a> {
             key: each.key.filter(|_| gathered.wants_keys()).map(|key| self.part(key.start)),
             value: self.part(each.value),
         };
+        let reads_key = each.reads_key || each.sink == Sink::SameKeys && body.key.is_some();
         let mut frame = pass.frame();
         let cells: SmallVec<[_; 4]> = SmallVec::from_slice(&frame.cells);
         let scope = Scope { variables: pass.outer.variables, cells: &cells };
@@ -100,12 +101,12 @@ impl<'a> Machine<'a> {
                     }
                 }
                 prefetch::contents_after(elements, index);
-                if each.reads_key {
+                if reads_key {
                     prefetch::elements_after(keys, index);
                 }
                 let key = || keys.get(index).map_or_else(|| Slot::Own(index.into()), Slot::Ref);
                 let position = self.faults.len();
-                frame.bind(each.reads_key.then(key), &elements[index]);
+                frame.bind(reads_key.then(key), &elements[index]);
                 self.iterate_once(&body, &mut frame, &mut gathered, pass)?;
                 if self.faults.len() != position {
                     self.faults.end_iteration(first_fault, position, pass.pc, &key(), pass.is_secret);

@@ -1,12 +1,15 @@
 //! The ops that skip general code when the values at hand are ordinary ones.
 
+use smallvec::SmallVec;
+
 use super::Machine;
 use super::frame::{Cell, Scope, Slot};
 use super::operators::compare;
-use crate::bytecode::{Branch, Decision, Pattern, Pc, Place, Search};
+use crate::builtins::merge_records;
+use crate::bytecode::{Branch, Decision, Layout, Pattern, Pc, Place, Search};
 use crate::regex;
 use crate::types::{Type, convert};
-use crate::value::{Value, View};
+use crate::value::{Record, Value, View};
 use crate::work;
 
 /// The answer of a decision, given a way to read the left (0) and right (1) operand of each test.
@@ -93,6 +96,22 @@ impl<'a> Machine<'a> {
             Search::Contains => Slot::Own(Value::bool(position.is_some()).marked(marks)),
             Search::Index => Slot::Own(Value::from(position?).marked(marks)),
         })
+    }
+
+    /// `merge(a, b, { ... })`, given the records and then the values of the last argument.
+    #[inline(never)]
+    pub(super) fn extend(&self, operands: &mut [Slot], layout: &Layout) -> Option<Value> {
+        let (given, written) = operands.split_at_mut(operands.len() - layout.order.len());
+        let mut values = SmallVec::<[Value; 4]>::new();
+        let mut records = SmallVec::<[Record; 4]>::new();
+        for record in given.iter() {
+            records.push(record.as_record().filter(|_| self.faults.is_empty())?);
+        }
+        layout.order.iter().for_each(|&operand| values.push(written[operand as usize].take().into_value()));
+        records.push(Record::new(&layout.shape, &values));
+        let object = merge_records(&records, None);
+        work::add(work::ALLOCATION + work::ELEMENT * object.elements().map_or(0, <[Value]>::len));
+        Some(object)
     }
 
     #[inline]

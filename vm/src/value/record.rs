@@ -129,6 +129,12 @@ impl<'a> Record<'a> {
         Self { shape: items.header.header.shape.as_ref().expect("maps and objects have keys"), values: &items.slice }
     }
 
+    /// One value for each key of `shape`, with no map or object behind them.
+    #[inline]
+    pub(crate) fn new(shape: &'a Shape, values: &'a [Value]) -> Self {
+        Self { shape, values }
+    }
+
     /// The keys.
     #[inline]
     pub fn shape(self) -> &'a Shape {

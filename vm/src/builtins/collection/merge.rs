@@ -48,7 +48,6 @@ impl Plan {
         self.inputs.len() == records.len() && self.inputs.iter().zip(records).all(|(own, other)| own == other.shape())
     }
 
-    /// A map if there is an element type, and otherwise an object.
     fn apply(&self, records: &[Record], element: Option<Type>) -> Value {
         let values = self.sources.iter().map(|&(index, position)| records[index].values()[position].clone());
         match element {
@@ -75,20 +74,23 @@ pub(super) fn merge(call: &Call) -> Outcome {
     }
     let element = if records.len() == call.args.len() { shared_element(call) } else { element_with_nulls(call)? };
 
-    let count = key_count(&records);
-    call.context.limits.check_values(count)?;
-    if count > KEYS_KEPT || records.len() > KEYS_KEPT {
-        return Ok(Plan::new(&records).apply(&records, element).marked(marks));
+    call.context.limits.check_values(key_count(&records))?;
+    Ok(merge_records(&records, element).marked(marks))
+}
+
+/// A map if there is an element type, and otherwise an object.
+pub(crate) fn merge_records(records: &[Record], element: Option<Type>) -> Value {
+    if key_count(records) > KEYS_KEPT || records.len() > KEYS_KEPT {
+        return Plan::new(records).apply(records, element);
     }
-    let merged = RECENT.with_borrow_mut(|plans| {
-        if let Some(plan) = plans.iter().find(|plan| plan.fits(&records)) {
-            return plan.apply(&records, element);
+    RECENT.with_borrow_mut(|plans| {
+        if let Some(plan) = plans.iter().find(|plan| plan.fits(records)) {
+            return plan.apply(records, element);
         }
         plans.truncate(PLANS_KEPT - 1);
-        plans.push_front(Plan::new(&records));
-        plans[0].apply(&records, element)
-    });
-    Ok(merged.marked(marks))
+        plans.push_front(Plan::new(records));
+        plans[0].apply(records, element)
+    })
 }
 
 /// The result is a map only if all the arguments are maps of one type.

@@ -12,6 +12,7 @@ pub(super) mod set;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use self::merge::merge_records;
 use super::{Call, CallError, Ty};
 use crate::types::{Type, align, convert};
 use crate::value::Value;
