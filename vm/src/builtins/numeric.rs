@@ -15,8 +15,8 @@ const fn numeric(name: &'static str, body: super::Body) -> Builtin {
 }
 
 pub(super) static FUNCTIONS: &[Builtin] = &[
-    numeric("abs", |call| Ok(call.number(0).abs().into()))
-        .params(&[NUM])
+    numeric("abs", abs)
+        .params(&[NUM.marked()])
         .constant_time()
         .doc("The number without its sign.")
         .examples(&[("abs(-1.5)", "1.5")]),
@@ -60,6 +60,12 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
         .doc("The sign of a whole number: -1, 0 or 1. A fraction is an error.")
         .examples(&[("signum(-7)", "-1")]),
 ];
+
+/// Alone among these it handles marks itself, so an unknown loses them: `issensitive(abs(unknown_secret))` is unknown.
+fn abs(call: &Call) -> Result<Value, CallError> {
+    let number = call.args[0].unmarked().as_number().expect("the parameter is a number");
+    Ok(Value::from(number.abs()).marked(call.args[0].marks()))
+}
 
 /// A number argument that must be a 64-bit integer.
 pub(super) fn whole(call: &Call, index: usize) -> Result<i64, CallError> {
