@@ -50,3 +50,4 @@ mod workers;
 
 pub use self::program::Program;
 pub use self::run::Run;
+pub use self::workers::in_parallel;

@@ -105,7 +105,7 @@ impl Program {
     }
 
     /// The error of a command that needs a module, if the root folder holds none.
-    pub(crate) fn emptiness(&self) -> Option<Diagnostic> {
+    pub fn emptiness(&self) -> Option<Diagnostic> {
         (self.root().files.is_empty() && !self.has_errors())
             .then(|| Diagnostic::error("No configuration files", "This folder has no .tf or .tf.json files."))
     }

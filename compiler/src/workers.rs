@@ -9,7 +9,12 @@ pub(crate) fn map<J: Sync, T: Send>(jobs: &[J], bytes: usize, work: impl Fn(&J) 
     if bytes < WORTH_THREADS || jobs.len() < 2 {
         return jobs.iter().map(work).collect();
     }
-    // Each batch pays for one deep stack.
-    let batches = jobs.par_chunks(jobs.len().div_ceil(4 * rayon::current_num_threads()));
+    in_parallel(jobs, work)
+}
+
+/// Maps `jobs` in order, on every core, with enough stack for a [`Run`](crate::Run).
+pub fn in_parallel<J: Sync, T: Send>(jobs: &[J], work: impl Fn(&J) -> T + Sync) -> Vec<T> {
+    // A worker's own stack is short, and mapping a deeper one costs more than a small job does. So a batch shares one.
+    let batches = jobs.par_chunks(jobs.len().div_ceil(16 * rayon::current_num_threads()).max(1));
     batches.flat_map_iter(|batch| stack::ensure(|| batch.iter().map(&work).collect::<Vec<_>>())).collect()
 }

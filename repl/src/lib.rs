@@ -33,7 +33,9 @@ pub use process::Process;
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>, process: &mut Process) -> u8 {
     let mut verdict = match args::Cli::read(arguments.into_iter().map(Into::into)) {
         Ok(cli) => {
-            cli.max_memory.into_iter().for_each(hclvm_vm::memory::set_limit);
+            if let Some(mebibytes) = cli.max_memory {
+                hclvm_vm::memory::set_limit(mebibytes);
+            }
             commands::run(cli, process)
         }
         Err(usage) => show_usage(&usage, process),

@@ -3,13 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hclvm_compiler::Run;
 use hclvm_compiler::host::Phase;
 use hclvm_compiler::inputs::{InputsBuilder, data_template};
 use hclvm_compiler::report::{Report, Verdict};
-use hclvm_vm::stack;
+use hclvm_compiler::{Run, in_parallel};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use rayon::prelude::*;
 
 use super::Workspace;
 use crate::Process;
@@ -34,7 +32,7 @@ pub fn run(args: &CheckArgs, process: &mut Process) -> Verdict {
         process.discard(run);
         vec![report]
     } else {
-        in_parallel(each, process.stderr.terminal, |path| {
+        check_each(each, process.stderr.terminal, |path| {
             let mut builder = base.clone();
             builder.var_file(path);
             check(builder).check()
@@ -74,15 +72,15 @@ fn template(report: &Report, workspace: &Workspace, process: &mut Process) -> Ve
 }
 
 /// Checks the files on every core, and keeps their order.
-fn in_parallel(files: &[PathBuf], show_progress: bool, check: impl Fn(&Path) -> Report + Sync) -> Vec<Report> {
+fn check_each(files: &[PathBuf], show_progress: bool, check: impl Fn(&Path) -> Report + Sync) -> Vec<Report> {
     let target = if show_progress { ProgressDrawTarget::stderr() } else { ProgressDrawTarget::hidden() };
     let style = ProgressStyle::with_template("Checking {bar:40} {pos}/{len}").expect("the template is valid");
     let progress = ProgressBar::with_draw_target(Some(files.len() as u64), target).with_style(style);
-    // A worker's own stack is short, and mapping a deeper one costs more than a small file does. So a batch shares one.
-    let batches = files.par_chunks(files.len().div_ceil(16 * rayon::current_num_threads()));
-    let check_batch =
-        |batch: &[PathBuf]| -> Vec<_> { batch.iter().map(|path| check(path)).inspect(|_| progress.inc(1)).collect() };
-    let reports = batches.flat_map_iter(|batch| stack::ensure(|| check_batch(batch))).collect();
+    let reports = in_parallel(files, |path| {
+        let report = check(path);
+        progress.inc(1);
+        report
+    });
     progress.finish_and_clear();
     reports
 }

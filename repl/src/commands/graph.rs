@@ -21,9 +21,7 @@ pub fn run(args: &GraphArgs, process: &mut Process) -> Verdict {
     let workspace = Workspace::load(process, &args.dir);
     let program = &workspace.program;
     let mut problems: Vec<_> = program.diagnostics().iter().filter(|it| it.is_error()).cloned().collect();
-    if program.root().files.is_empty() && problems.is_empty() {
-        problems.push(Diagnostic::error("No configuration files", "This folder has no .tf or .tf.json file."));
-    }
+    problems.extend(program.emptiness());
     let drawing = Drawing::of(program);
     let roots = drawing.roots(args.target.as_deref()).map_err(|error| problems.push(error)).unwrap_or_default();
     if !problems.is_empty() {

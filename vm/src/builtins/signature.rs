@@ -83,11 +83,6 @@ impl Param {
     pub const fn marked(self) -> Self {
         Self { marked: true, ..self }
     }
-
-    /// Whether the argument may be null.
-    pub fn accepts_null(&self) -> bool {
-        self.null
-    }
 }
 
 /// What a result depends on, besides the arguments.

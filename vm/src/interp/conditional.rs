@@ -19,7 +19,7 @@ impl Primitive {
 
     /// The type of a known and unmarked bool, number or string.
     #[inline]
-    pub fn of(value: &Value) -> Option<Self> {
+    fn of(value: &Value) -> Option<Self> {
         match value {
             _ if value.as_bool().is_some() => Some(Self::Bool),
             _ if value.as_number().is_some() => Some(Self::Number),
