@@ -103,7 +103,7 @@ impl Oracle<'_> {
                 in_argument(call, index, first.with_key(position), rest)?
             }
             "merge" => {
-                let name = Some(first.key.unmarked()).filter(|key| key.as_bytes().is_some())?;
+                let name = Some(first.key.unmarked()).filter(|key| key.is_string())?;
                 in_argument(call, self.tables.holder(&self.all_arguments(call)?, name)?, first.clone(), rest)?
             }
             _ => return None,

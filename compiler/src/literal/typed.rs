@@ -35,7 +35,7 @@ impl<'a, R: VarFile<'a>> Typed<'a, R> {
     #[inline(always)]
     pub fn value(&mut self, item: Item, constraint: &Constraint, habits: &mut Habits) -> Option<Value> {
         match (item, constraint.form()) {
-            (Item::Scalar(value), Form::String) if value.as_bytes().is_some() => Some(value),
+            (Item::Scalar(value), Form::String) if value.is_string() => Some(value),
             (Item::Scalar(value), Form::Number) if value.as_number().is_some() => Some(value),
             (Item::Scalar(value), Form::Bool) if value.as_bool().is_some() => Some(value),
             (Item::Scalar(value), _) => converted(value, constraint),

@@ -131,7 +131,7 @@ impl Param {
     #[inline]
     fn takes_directly(&self, arg: &Value) -> bool {
         match self.ty {
-            Ty::String => arg.as_bytes().is_some(),
+            Ty::String => arg.is_string(),
             Ty::Number => arg.as_number().is_some(),
             Ty::Bool => arg.as_bool().is_some(),
             Ty::Any => {

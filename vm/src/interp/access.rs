@@ -4,10 +4,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::Machine;
 use super::fault::{FaultKind, failed};
-use super::frame::Slot;
 use crate::bytecode::{AttributeName, Pc};
 use crate::types::{Type, convert};
-use crate::value::{Marks, Unknown, Value, View};
+use crate::value::{Marks, Slot, Unknown, Value, View};
 
 impl AttributeName {
     /// The attribute of a known and unmarked map or object.
@@ -30,33 +29,26 @@ impl AttributeName {
     }
 }
 
-/// A part of the value in a slot, borrowed for as long as the slot borrows the whole.
-#[inline(always)]
-fn part_of<'v>(whole: &Slot<'v>, find: impl for<'w> FnOnce(&'w Value) -> Option<&'w Value>) -> Option<Slot<'v>> {
-    match whole {
-        Slot::Ref(value) => find(value).map(Slot::Ref),
-        Slot::Own(value) => find(value).cloned().map(Slot::Own),
-    }
-}
-
 impl Machine<'_> {
     #[inline(always)]
     pub(super) fn attribute<'v>(&mut self, target: &Slot<'v>, name: u32, pc: Pc) -> Slot<'v> {
         let name = &self.chunk.attributes[name as usize];
-        part_of(target, |value| name.find_in(value))
+        target
+            .part(|value| name.find_in(value))
             .unwrap_or_else(|| self.outcome(attribute_in_general(target, &name.name), [target, &name.name], pc))
     }
 
     #[inline]
     pub(super) fn index<'v>(&mut self, operands: &[Slot<'v>], pc: Pc) -> Slot<'v> {
         let (collection, key) = (&operands[0], &*operands[1]);
-        part_of(collection, |collection| known_element(collection, key))
+        collection
+            .part(|collection| known_element(collection, key))
             .unwrap_or_else(|| self.outcome(index_in_general(collection, key), [collection, key], pc))
     }
 
     #[inline(never)]
     fn outcome(&mut self, result: Result<Value, FaultKind>, operands: [&Value; 2], pc: Pc) -> Slot<'static> {
-        result.map(Slot::Own).unwrap_or_else(|kind| {
+        result.map(Slot::own).unwrap_or_else(|kind| {
             self.raise(pc, kind, operands);
             failed(Type::Dynamic)
         })

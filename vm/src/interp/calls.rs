@@ -3,12 +3,12 @@
 use smallvec::SmallVec;
 
 use super::fault::{FaultKind, failed};
-use super::frame::{Slot, Stack};
+use super::frame::Stack;
 use super::{Machine, Step, stop};
 use crate::builtins::CallError;
 use crate::bytecode::{CallSite, Pc};
 use crate::types::{Constraint, Type};
-use crate::value::{Marks, Unknown, Value};
+use crate::value::{Marks, Slot, Unknown, Value};
 
 impl Machine<'_> {
     /// Replaces the arguments on the stack with the result.
@@ -25,7 +25,7 @@ impl Machine<'_> {
         let args: [&Value; FEW] = std::array::from_fn(|index| &**operands.get(index).unwrap_or(&null));
         let args = &args[..operands.len()];
         match call.function.call(args, self.context) {
-            Ok(value) => stack.replace(call.count, Slot::Own(value)),
+            Ok(value) => stack.replace(call.count, Slot::own(value)),
             Err(error) => {
                 let result = self.failed_call(error, args, args, pc)?;
                 stack.replace(call.count, result);
@@ -57,7 +57,7 @@ impl Machine<'_> {
 
     fn invoke(&mut self, call: &CallSite, args: &[&Value], written: &[&Value], pc: Pc) -> Step<Slot<'static>> {
         let result = call.function.call(args, self.context);
-        result.map(Slot::Own).or_else(|error| self.failed_call(error, args, written, pc))
+        result.map(Slot::own).or_else(|error| self.failed_call(error, args, written, pc))
     }
 
     #[inline(never)]
@@ -67,7 +67,7 @@ impl Machine<'_> {
             CallError::Unfit(index, error)
                 if !self.context.host.is_console() && error.may_pass_in_plan(args[index]) =>
             {
-                Ok(Slot::Own(undecided(args.iter().copied())))
+                Ok(Slot::own(undecided(args.iter().copied())))
             }
             error => {
                 self.raise(pc, FaultKind::Call(Box::new(error)), written.iter().copied());
@@ -87,7 +87,7 @@ impl Machine<'_> {
                 return Ok(failed(Type::Dynamic));
             }
             if !last.is_known() && (last.is_dynamic() || last.ty().is_sequence()) {
-                return Ok(Slot::Own(Unknown::derived(Type::Dynamic, written).into()));
+                return Ok(Slot::own(Unknown::derived(Type::Dynamic, written).into()));
             }
             self.raise(pc, FaultKind::Expansion(fixed.len()), written);
             return Ok(failed(Type::Dynamic));
@@ -109,13 +109,13 @@ impl Machine<'_> {
         if !self.operands_failed(pc) {
             if !value.is_known() && !value.is_open_record() {
                 // Not even its type is checked: `convert(var.unknown_number, bool)` is an unknown bool.
-                return Slot::Own(
+                return Slot::own(
                     Value::from(Unknown::derived(constraint.ty().clone(), [value])).marked(value.marks()),
                 );
             }
             // Unlike a variable, this converts once before it fills in any default.
             match constraint.without_defaults().apply(&value.unmarked_deep()).and_then(|bare| constraint.apply(&bare)) {
-                Ok(converted) => return Slot::Own(converted.marked(value.deep_marks())),
+                Ok(converted) => return Slot::own(converted.marked(value.deep_marks())),
                 Err(error) => self.raise(pc, FaultKind::Conversion(Box::new(error)), [value]),
             }
         }
@@ -137,7 +137,7 @@ impl Machine<'_> {
     #[inline]
     pub(super) fn attempt<'v>(&mut self, value: Slot<'v>, pc: Pc) -> Option<Slot<'v>> {
         (!self.catch(pc)).then(|| {
-            if is_settled(&value) { value } else { Slot::Own(Unknown::derived(Type::Dynamic, [&*value]).into()) }
+            if is_settled(&value) { value } else { Slot::own(Unknown::derived(Type::Dynamic, [&*value]).into()) }
         })
     }
 
@@ -154,7 +154,7 @@ impl Machine<'_> {
     #[inline]
     pub(super) fn can(&mut self, [value]: [&Value; 1], pc: Pc) -> Slot<'static> {
         match self.catch(pc) {
-            false if !is_settled(value) => Slot::Own(Unknown::derived(Type::Bool, [value]).into()),
+            false if !is_settled(value) => Slot::own(Unknown::derived(Type::Bool, [value]).into()),
             has_failed => Slot::bool(!has_failed),
         }
     }

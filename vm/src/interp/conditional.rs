@@ -5,10 +5,9 @@ use std::cmp::Ordering;
 use super::Machine;
 use super::calls::undecided;
 use super::fault::{FaultKind, failed};
-use super::frame::Slot;
 use crate::bytecode::{Pc, Primitive};
 use crate::types::{ConvertError, Problem, Type, convert, unify, unify_values};
-use crate::value::{Bound, Unknown, Value, View};
+use crate::value::{Bound, Slot, Unknown, Value, View};
 
 impl Primitive {
     /// Whether `value` is a known and unmarked value of this type.
@@ -69,7 +68,7 @@ impl Machine<'_> {
         let Some(ty) = shared_type(then, otherwise) else {
             if self.may_agree_in_plan(then, otherwise) {
                 self.faults.truncate(self.faults_from(pc, 1));
-                return Slot::Own(undecided(operands.into_iter()));
+                return Slot::own(undecided(operands.into_iter()));
             }
             self.faults.truncate(self.faults_from(pc, 0));
             self.raise(pc, FaultKind::InconsistentArms(None), operands);
@@ -78,7 +77,7 @@ impl Machine<'_> {
         let Some(choice) = convert(condition.unmarked(), &Type::Bool).ok().and_then(|value| value.as_bool()) else {
             self.faults.truncate(self.faults_from(pc, 1));
             if !condition.is_known() {
-                return Slot::Own(either(ty, operands).marked(marks));
+                return Slot::own(either(ty, operands).marked(marks));
             }
             let kind = if condition.is_null() { FaultKind::NullCondition } else { FaultKind::ConditionType };
             self.raise(pc, kind, operands);
@@ -86,11 +85,11 @@ impl Machine<'_> {
         };
         self.drop_arm(!choice, pc);
         match if choice { convert_arm(then, otherwise, &ty) } else { convert_arm(otherwise, then, &ty) } {
-            Ok(chosen) => Slot::Own(chosen.marked(marks)),
-            Err(_) if self.may_agree_in_plan(then, otherwise) => Slot::Own(undecided(operands.into_iter())),
+            Ok(chosen) => Slot::own(chosen.marked(marks)),
+            Err(_) if self.may_agree_in_plan(then, otherwise) => Slot::own(undecided(operands.into_iter())),
             Err(error) => {
                 self.raise(pc, FaultKind::InconsistentArms(Some(Box::new(error))), operands);
-                Slot::Own(Value::unknown(ty).marked(marks))
+                Slot::own(Value::unknown(ty).marked(marks))
             }
         }
     }

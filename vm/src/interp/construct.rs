@@ -3,13 +3,12 @@
 use std::fmt::Write;
 
 use super::fault::FaultKind;
-use super::frame::Slot;
 use super::{Machine, Step, stop};
 use crate::bytecode::Pc;
 use crate::limits::Halt;
 use crate::types::{Type, convert};
 use crate::value::outline::{Outline, Part};
-use crate::value::{Marks, Unknown, Value, View};
+use crate::value::{Marks, Slot, Unknown, Value, View};
 
 /// Terraform keeps no more of the known start of an unknown string.
 const LONGEST_PREFIX: usize = 128;

@@ -1,11 +1,11 @@
 //! The dispatch loop. Each op's common case is here or inlined here, and the rest is in the module of its topic.
 
 use super::fault::{FaultKind, failed};
-use super::frame::{Frame, Slot};
+use super::frame::Frame;
 use super::{Machine, Step};
 use crate::bytecode::{Op, Pc};
 use crate::types::Type;
-use crate::value::Value;
+use crate::value::{Slot, Value};
 use crate::work;
 
 impl<'a> Machine<'a> {
@@ -21,8 +21,8 @@ impl<'a> Machine<'a> {
             next += 1;
             ops += 1;
             match chunk.code[pc as usize] {
-                Op::Const(index) => stack.push(Slot::Ref(&chunk.constants[index as usize])),
-                Op::Input(index) => stack.push(Slot::Ref(self.inputs[index as usize])),
+                Op::Const(index) => stack.push(Slot::lent(&chunk.constants[index as usize])),
+                Op::Input(index) => stack.push(Slot::lent(self.inputs[index as usize])),
                 Op::Local(slot) => stack.push(scope.variables[usize::from(slot)].clone()),
                 Op::LocalAttr(slot, name) => stack.push(self.attribute(&scope.variables[usize::from(slot)], name, pc)),
                 Op::Attr(name) => {
@@ -36,27 +36,27 @@ impl<'a> Machine<'a> {
 
                 Op::Tuple(count) => {
                     let tuple = Value::tuple(stack.top(count as usize).iter_mut().map(|slot| slot.take().into_value()));
-                    stack.replace(count as usize, Slot::Own(self.within_limits(tuple, pc)?));
+                    stack.replace(count as usize, Slot::own(self.within_limits(tuple, pc)?));
                 }
                 Op::Object(layout) => {
                     let layout = &chunk.layouts[layout as usize];
                     let operands = stack.top(layout.order.len());
                     let values = layout.order.iter().map(|&operand| operands[operand as usize].take().into_value());
                     let object = Value::object_of(layout.shape.clone(), values);
-                    stack.replace(layout.order.len(), Slot::Own(self.within_limits(object, pc)?));
+                    stack.replace(layout.order.len(), Slot::own(self.within_limits(object, pc)?));
                 }
                 Op::Entries(count) => {
                     let object = self.object(stack.top(2 * count as usize), pc);
-                    stack.replace(2 * count as usize, Slot::Own(self.within_limits(object, pc)?));
+                    stack.replace(2 * count as usize, Slot::own(self.within_limits(object, pc)?));
                 }
                 Op::Template(count) => {
                     let text = self.template(stack.top(count as usize), pc)?;
-                    stack.replace(count as usize, Slot::Own(text));
+                    stack.replace(count as usize, Slot::own(text));
                     self.pay_if_due(pc)?;
                 }
                 Op::Join => {
                     let text = self.join(&stack.pop(), pc)?;
-                    stack.push(Slot::Own(text));
+                    stack.push(Slot::own(text));
                 }
 
                 Op::Unary(op) => {
@@ -85,7 +85,7 @@ impl<'a> Machine<'a> {
                 }
                 Op::Opaque(count) => {
                     let result = super::calls::opaque(stack.top(count as usize));
-                    stack.replace(count as usize, Slot::Own(result));
+                    stack.replace(count as usize, Slot::own(result));
                 }
                 Op::Fail(error) => {
                     self.faults.truncate(self.faults_from(pc, 0));
@@ -109,7 +109,7 @@ impl<'a> Machine<'a> {
 
                 Op::Loop(index) => {
                     let (result, resume) = self.run_loop(&chunk.loops[index as usize], &stack.pop(), scope, pc)?;
-                    stack.push(Slot::Own(result));
+                    stack.push(Slot::own(result));
                     next = resume;
                 }
                 Op::Return => {
@@ -137,13 +137,13 @@ impl<'a> Machine<'a> {
                 }
                 Op::Cached(cell, end) => {
                     if let Some(value) = self.cached(scope.cell(cell), pc) {
-                        stack.push(Slot::Ref(value));
+                        stack.push(Slot::lent(value));
                         next = end;
                     }
                 }
                 Op::Store(cell) => {
                     let value = self.store(scope.cell(cell), stack.pop(), pc);
-                    stack.push(Slot::Ref(value));
+                    stack.push(Slot::lent(value));
                 }
                 Op::Decide(decision) => {
                     let decision = &chunk.decisions[decision as usize];
@@ -162,13 +162,13 @@ impl<'a> Machine<'a> {
                     let layout = &chunk.layouts[layout as usize];
                     let count = usize::from(records) + layout.order.len();
                     if let Some(object) = self.extend(stack.top(count), layout) {
-                        stack.replace(count, Slot::Own(self.within_limits(object, pc)?));
+                        stack.replace(count, Slot::own(self.within_limits(object, pc)?));
                         next += 2;
                     }
                 }
                 Op::AsSet => {
                     if let Some(set) = super::shortcuts::as_set(stack.peek::<1>()[0]) {
-                        stack.replace(1, Slot::Own(set));
+                        stack.replace(1, Slot::own(set));
                     }
                 }
                 Op::Matches(pattern) => {

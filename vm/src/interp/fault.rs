@@ -8,11 +8,10 @@ use std::sync::LazyLock;
 use smallvec::SmallVec;
 
 use super::Machine;
-use super::frame::Slot;
 use crate::builtins::CallError;
 use crate::bytecode::Pc;
 use crate::types::{ConvertError, Type};
-use crate::value::Value;
+use crate::value::{Slot, Value};
 use crate::work;
 
 /// One raised error.
@@ -164,10 +163,10 @@ pub(super) fn failed(ty: Type) -> Slot<'static> {
     static COMMON: LazyLock<[Value; 4]> =
         LazyLock::new(|| [Type::Dynamic, Type::Bool, Type::Number, Type::String].map(Value::unknown));
     match ty {
-        Type::Dynamic => Slot::Ref(&COMMON[0]),
-        Type::Bool => Slot::Ref(&COMMON[1]),
-        Type::Number => Slot::Ref(&COMMON[2]),
-        Type::String => Slot::Ref(&COMMON[3]),
-        other => Slot::Own(Value::unknown(other)),
+        Type::Dynamic => Slot::lent(&COMMON[0]),
+        Type::Bool => Slot::lent(&COMMON[1]),
+        Type::Number => Slot::lent(&COMMON[2]),
+        Type::String => Slot::lent(&COMMON[3]),
+        other => Slot::own(Value::unknown(other)),
     }
 }

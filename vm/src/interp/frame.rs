@@ -1,7 +1,6 @@
 //! The stack. Its slots borrow wherever they can, so reading an input touches no reference count.
 
 use std::mem;
-use std::ops::Deref;
 use std::sync::OnceLock;
 
 use smallvec::SmallVec;
@@ -9,54 +8,7 @@ use smallvec::SmallVec;
 use super::fault::Fault;
 use super::positions::LazyPositions;
 use crate::bytecode::CellId;
-use crate::value::Value;
-
-/// A value on the stack.
-#[derive(Clone)]
-pub(super) enum Slot<'v> {
-    Ref(&'v Value),
-    Own(Value),
-}
-
-const _: () = assert!(size_of::<Slot>() == 16);
-
-static NULL: Value = Value::NULL;
-static BOOLS: [Value; 2] = [Value::bool(false), Value::bool(true)];
-
-impl Slot<'_> {
-    pub const NULL: Self = Self::Ref(&NULL);
-
-    #[inline(always)]
-    pub fn bool(value: bool) -> Self {
-        Self::Ref(&BOOLS[usize::from(value)])
-    }
-
-    #[inline(always)]
-    pub fn into_value(self) -> Value {
-        match self {
-            Self::Ref(value) => value.clone(),
-            Self::Own(value) => value,
-        }
-    }
-
-    /// Takes the value out, and leaves null.
-    #[inline(always)]
-    pub fn take(&mut self) -> Self {
-        mem::replace(self, Self::NULL)
-    }
-}
-
-impl Deref for Slot<'_> {
-    type Target = Value;
-
-    #[inline(always)]
-    fn deref(&self) -> &Value {
-        match self {
-            Self::Ref(value) => value,
-            Self::Own(value) => value,
-        }
-    }
-}
+use crate::value::{Slot, Value};
 
 /// What a loop keeps for a sub-expression that is the same in every iteration.
 #[derive(Default)]
@@ -88,7 +40,7 @@ impl<'v> Frame<'v> {
     pub fn inside(outer: Scope<'v>, size: usize, cells: &'v [Cell]) -> Self {
         let mut frame = Self::root(size);
         for (slot, variable) in frame.slots.iter_mut().zip(outer.variables) {
-            *slot = Slot::Ref(variable);
+            *slot = Slot::lent(variable);
         }
         frame.cells.extend_from_slice(outer.cells);
         frame.cells.push(cells);
@@ -101,7 +53,7 @@ impl<'v> Frame<'v> {
         let base = 2 * self.cells.len();
         let [key_slot, value_slot] = &mut self.slots[base - 2..base] else { unreachable!("the range has two slots") };
         // A loop variable is borrowed or is an index, so the old one has nothing to drop.
-        mem::forget(mem::replace(value_slot, Slot::Ref(value)));
+        mem::forget(mem::replace(value_slot, Slot::lent(value)));
         mem::forget(key.map(|key| mem::replace(key_slot, key)));
     }
 
@@ -170,7 +122,7 @@ impl<'v> Stack<'_, 'v> {
     #[inline(always)]
     pub fn replace(&mut self, count: usize, slot: Slot<'v>) {
         for used in self.top(count) {
-            if let Slot::Own(_) = used {
+            if used.owns_block() {
                 *used = Slot::NULL;
             }
         }

@@ -4,11 +4,10 @@ use std::mem;
 
 use smallvec::SmallVec;
 
-use super::frame::Slot;
 use crate::bytecode::{Loop, Sink};
 use crate::limits::{Halt, Limits};
 use crate::types::Type;
-use crate::value::{Marks, Origins, Shape, Unknown, Value, string_order};
+use crate::value::{Marks, Origins, Shape, Slot, Unknown, Value, string_order};
 
 /// The results of some iterations, in order.
 pub(super) struct Gathered {

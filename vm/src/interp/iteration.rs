@@ -5,7 +5,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::fault::FaultKind;
-use super::frame::{Frame, Scope, Slot};
+use super::frame::{Frame, Scope};
 use super::gather::Gathered;
 use super::join::Join;
 use super::loops::Pass;
@@ -13,7 +13,7 @@ use super::sweep::Sweep;
 use super::{Machine, Step, stop};
 use crate::bytecode::{AttributeName, Decision, Loop, Op, Pc, Sink};
 use crate::types::{Type, convert};
-use crate::value::{Value, View, prefetch};
+use crate::value::{Slot, Value, View, prefetch};
 use crate::work;
 
 /// Limits and interruption are checked after this many iterations.
@@ -104,7 +104,7 @@ impl<'a> Machine<'a> {
                 if reads_key {
                     prefetch::elements_after(keys, index);
                 }
-                let key = || keys.get(index).map_or_else(|| Slot::Own(index.into()), Slot::Ref);
+                let key = || keys.get(index).map_or_else(|| Slot::own(index.into()), Slot::lent);
                 let position = self.faults.len();
                 frame.bind(reads_key.then(key), &elements[index]);
                 self.iterate_once(&body, &mut frame, &mut gathered, pass)?;
@@ -160,7 +160,7 @@ impl<'a> Machine<'a> {
         }
         if let Some(key) = body.key {
             let key = self.evaluate(frame, key)?;
-            let key = if key.as_bytes().is_some() {
+            let key = if key.is_string() {
                 Some(key.into_value())
             } else {
                 self.unusual_part(each, &key, Type::String, gathered, pc)
@@ -179,11 +179,8 @@ impl<'a> Machine<'a> {
     {
         match part.form {
             Form::Variable(slot) => Ok(frame.slots[slot].clone()),
-            Form::Attribute(slot, name)
-                if let Slot::Ref(variable) = frame.slots[slot]
-                    && let Some(attribute) = name.find_in(variable) =>
-            {
-                Ok(Slot::Ref(attribute))
+            Form::Attribute(slot, name) if let Some(attribute) = frame.slots[slot].part(|it| name.find_in(it)) => {
+                Ok(attribute)
             }
             Form::Decision(decision) if let Some(answer) = self.decide(decision, frame.scope()) => {
                 Ok(Slot::bool(answer))

@@ -4,13 +4,13 @@ use rayon::prelude::*;
 use smallvec::SmallVec;
 
 use super::fault::{FaultKind, failed};
-use super::frame::{Cell, Frame, Scope, Slot};
+use super::frame::{Cell, Frame, Scope};
 use super::gather::Gathered;
 use super::iteration::BATCH;
 use super::{Machine, Step};
 use crate::bytecode::{Loop, Pc, Sink};
 use crate::types::{Type, convert};
-use crate::value::{Marks, Unknown, Value};
+use crate::value::{Marks, Slot, Unknown, Value};
 use crate::work;
 
 /// A shorter loop is over before threads would pay for themselves.
@@ -99,7 +99,7 @@ impl<'a> Machine<'a> {
         let position = self.faults.len();
         let unknown = failed(Type::Dynamic);
         let mut frame = pass.frame();
-        frame.bind(Some(Slot::Ref(&unknown)), &unknown);
+        frame.bind(Some(Slot::lent(&unknown)), &unknown);
         let result = self.execute(&mut frame, filter.start)?;
         if result.is_null() {
             self.raise(pass.pc, FaultKind::AlwaysNullFilter, [&*result]);

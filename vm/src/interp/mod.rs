@@ -28,7 +28,7 @@ use crate::context::Context;
 use crate::diagnostic::Diagnostic;
 use crate::limits::Halt;
 use crate::source::Span;
-use crate::value::{Marks, Value};
+use crate::value::{Marks, Slot, Value};
 use crate::work;
 
 /// Why a run gave no value.
@@ -70,7 +70,7 @@ impl Chunk {
         let is_unmarked = !doubts_types && !self.makes_marks && Marks::within(inputs.iter().copied()).is_empty();
         let _meter = work::Meter::start(context.steps_left());
         let mut machine = Machine::new(self, inputs, context, is_unmarked, doubts_types);
-        let result = machine.execute(&mut Frame::root(self.slots), 0).map(frame::Slot::into_value);
+        let result = machine.execute(&mut Frame::root(self.slots), 0).map(Slot::into_value);
         let last = self.code.len() as Pc - 1;
         match result.and_then(|value| machine.settle_steps(last).map(|()| value)) {
             Err(stop) => Err(Failure::Halt(stop.halt, self.sites[stop.pc as usize].span)),

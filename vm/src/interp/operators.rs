@@ -2,12 +2,11 @@
 
 use super::Machine;
 use super::fault::{FaultKind, failed};
-use super::frame::Slot;
 use crate::bytecode::Pc;
 use crate::number::{Number, NumberError};
 use crate::operator::{BinaryOp, UnaryOp};
 use crate::types::{Type, convert};
-use crate::value::{Bound, Marks, Origins, Unknown, Value};
+use crate::value::{Bound, Marks, Origins, Slot, Unknown, Value};
 
 /// A comparison of two known and unmarked values that need no conversion.
 #[inline(always)]
@@ -95,9 +94,9 @@ impl Machine<'_> {
             (Some(value), _) => (!value).into(),
             (_, Some(number)) => number.negate().into(),
             // Unlike a binary operator, this drops the marks of an unknown.
-            _ => return Slot::Own(unknown_result(ty, [&operand])),
+            _ => return Slot::own(unknown_result(ty, [&operand])),
         };
-        Slot::Own(result.marked(given.marks()))
+        Slot::own(result.marked(given.marks()))
     }
 
     #[inline]
@@ -108,7 +107,7 @@ impl Machine<'_> {
             BinaryOp::Or => left.as_bool().zip(right.as_bool()).map(|(left, right)| Slot::bool(left || right)),
             _ if op.is_arithmetic() => (left.as_number().zip(right.as_number()))
                 .and_then(|(left, right)| calculate(op, left, right).ok())
-                .map(|number| Slot::Own(number.into())),
+                .map(|number| Slot::own(number.into())),
             _ if self.doubts_types => None,
             _ => compare(op, left, right).map(Slot::bool),
         };
@@ -128,10 +127,10 @@ impl Machine<'_> {
         if operand_type == Type::Bool
             && let Some(result) = self.decided_by_one_side(op == BinaryOp::Or, [&left, &right], pc)
         {
-            return Slot::Own(result.marked(marks));
+            return Slot::own(result.marked(marks));
         }
         if self.operands_failed(pc) {
-            return Slot::Own(failed(result_type).into_value().marked(given[0].marks() | given[1].marks()));
+            return Slot::own(failed(result_type).into_value().marked(given[0].marks() | given[1].marks()));
         }
         if operand_type != Type::Dynamic && self.has_null_operand(given, pc) {
             return failed(result_type);
@@ -154,7 +153,7 @@ impl Machine<'_> {
             _ if op.is_arithmetic() => None,
             _ => compare(op, &left, &right).or_else(|| compare_ranges(op, &left, &right)).map(Value::from),
         };
-        Slot::Own(result.unwrap_or_else(|| unknown_result(result_type, given)).marked(marks))
+        Slot::own(result.unwrap_or_else(|| unknown_result(result_type, given)).marked(marks))
     }
 
     /// The operands in the operator's type, without their own marks.

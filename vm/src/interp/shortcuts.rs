@@ -3,13 +3,13 @@
 use smallvec::SmallVec;
 
 use super::Machine;
-use super::frame::{Cell, Scope, Slot};
+use super::frame::{Cell, Scope};
 use super::operators::compare;
 use crate::builtins::merge_records;
 use crate::bytecode::{Branch, Decision, Layout, Pattern, Pc, Place, Search};
 use crate::regex;
 use crate::types::{Type, convert};
-use crate::value::{Record, Value, View};
+use crate::value::{Record, Slot, Value, View};
 use crate::work;
 
 /// The answer of a decision, given a way to read the left (0) and right (1) operand of each test.
@@ -84,7 +84,7 @@ impl<'a> Machine<'a> {
             _ if is_set && search == Search::Index => return None,
             Some(positions) => positions.first(wanted),
             // The function itself searches a set of strings by halves.
-            None if is_set && elements.len() > SHORT && wanted.as_bytes().is_some() => return None,
+            None if is_set && elements.len() > SHORT && wanted.is_string() => return None,
             None => {
                 work::add(2 * elements.len());
                 elements.iter().position(|element| element == wanted)
@@ -93,8 +93,8 @@ impl<'a> Machine<'a> {
         let marks = given[0].marks() | given[1].marks();
         Some(match search {
             Search::Contains if marks.is_empty() => Slot::bool(position.is_some()),
-            Search::Contains => Slot::Own(Value::bool(position.is_some()).marked(marks)),
-            Search::Index => Slot::Own(Value::from(position?).marked(marks)),
+            Search::Contains => Slot::own(Value::bool(position.is_some()).marked(marks)),
+            Search::Index => Slot::own(Value::from(position?).marked(marks)),
         })
     }
 

@@ -46,6 +46,8 @@ pub(super) enum Operation {
 }
 
 impl Operation {
+    pub const ALL: [Self; 4] = [Self::Add, Self::Subtract, Self::Multiply, Self::Divide];
+
     pub fn apply(self, left: &Float, right: &Float, precision: u32) -> Result<Float, NumberError> {
         match self {
             Self::Add => left.add(right, false, precision),
@@ -63,8 +65,8 @@ impl Number {
     /// Applies `operation` to two inline integers, if they are such and the result is one too.
     #[inline(always)]
     fn combine_small(&self, other: &Self, operation: impl FnOnce(i64, i64) -> Option<i64>) -> Option<Self> {
-        match (&self.0, &other.0) {
-            (&Form::Int { value: a, precision: p }, &Form::Int { value: b, precision: q }) => {
+        match (self.form(), other.form()) {
+            (Form::Int { value: a, precision: p }, Form::Int { value: b, precision: q }) => {
                 Self::small(operation(a, b)?, p.max(q))
             }
             _ => None,
@@ -74,7 +76,7 @@ impl Number {
     #[inline(never)]
     fn combine(&self, other: &Self, operation: Operation) -> Outcome {
         if let Some(deferred) = Deferred::new(operation, self, other) {
-            return Ok(deferred.as_decimal().unwrap_or(Self(Form::Deferred(deferred))));
+            return Ok(deferred.as_decimal().unwrap_or(Self::deferred(deferred)));
         }
         let (left, right) = (self.to_float(), other.to_float());
         operation.apply(&left, &right, left.precision.max(right.precision)).map(Self::from_float)
@@ -121,9 +123,9 @@ impl Number {
     /// `self % other`, with the precision of `self`. A zero divisor gives `self`.
     #[inline]
     pub fn remainder(&self, other: &Self) -> Outcome {
-        if let (&Form::Int { value, precision }, Some(divisor)) = (&self.0, other.as_small()) {
+        if let (Form::Int { value, precision }, Some(divisor)) = (self.form(), other.as_small()) {
             let value = if divisor == 0 { value } else { value.wrapping_rem(divisor) };
-            return Ok(Self(Form::Int { value, precision }));
+            return Ok(Self::int(value, precision));
         }
         self.remainder_of_floats(other)
     }
@@ -144,11 +146,9 @@ impl Number {
     /// `-self`. The negation of `0` is `-0`.
     #[inline]
     pub fn negate(&self) -> Self {
-        match self.0 {
-            Form::Int { value, precision } if value != 0 && value != i64::MIN => {
-                Self(Form::Int { value: -value, precision })
-            }
-            Form::Dec { digits, scale } if digits != i64::MIN => Self(Form::Dec { digits: -digits, scale }),
+        match self.form() {
+            Form::Int { value, precision } if value != 0 && value != i64::MIN => Self::int(-value, precision),
+            Form::Dec { digits, scale } if digits != i64::MIN => Self::dec(-digits, scale),
             _ => {
                 let float = self.to_float().into_owned();
                 Self::from_float(Float { negative: !float.negative, ..float })
@@ -172,15 +172,12 @@ impl Number {
     }
 
     fn round_toward(&self, up: bool) -> Self {
-        match &self.0 {
+        match self.form() {
             Form::Int { .. } => self.clone(),
-            Form::Dec { digits, scale } => Self::literal(digits.div_euclid(power_of_ten(*scale)) + i64::from(up)),
+            Form::Dec { digits, scale } => Self::literal(digits.div_euclid(power_of_ten(scale)) + i64::from(up)),
             Form::Deferred(deferred) => {
                 let (numerator, denominator) = deferred.ratio();
-                Self(Form::Int {
-                    value: numerator.div_euclid(denominator) + i64::from(up),
-                    precision: deferred.precision,
-                })
+                Self::int(numerator.div_euclid(denominator) + i64::from(up), deferred.precision)
             }
             Form::Big(float) => Self::from_float(float.to_integer(up != float.negative, float.precision)),
         }

@@ -12,7 +12,6 @@ const MAX_SCALE: u8 = 9;
 
 /// An operation whose rational result is not an integer. Nor, then, is its rounded result.
 #[derive(Clone, Copy)]
-#[repr(Rust, packed(2))] // Leaves room for the tag of a `Value`.
 pub(super) struct Deferred {
     digits: [i32; 2],
     scales: [u8; 2],
@@ -23,7 +22,7 @@ pub(super) struct Deferred {
 impl Deferred {
     #[inline]
     pub fn new(operation: Operation, left: &Number, right: &Number) -> Option<Self> {
-        let short = |number: &Number| match number.0 {
+        let short = |number: &Number| match number.form() {
             Form::Int { value, precision } => Some((i32::try_from(value).ok()?, 0, precision)),
             Form::Dec { digits, scale: scale @ ..=MAX_SCALE } => {
                 Some((digits.try_into().ok()?, scale, LITERAL_PRECISION))
@@ -34,6 +33,24 @@ impl Deferred {
         let deferred = Self { digits: [a, b], scales: [x, y], operation, precision: p.max(q) };
         let (numerator, denominator) = deferred.ratio();
         (numerator.checked_rem(denominator)? != 0).then_some(deferred)
+    }
+
+    /// The 40 and 64 bits that [`Self::unpack`] reads.
+    #[inline(always)]
+    pub fn pack(self) -> (u64, u64) {
+        let ([a, b], [x, y]) =
+            (self.digits.map(|digits| u64::from(digits.cast_unsigned())), self.scales.map(u64::from));
+        (x | y << 8 | (self.operation as u64) << 16 | u64::from(self.precision) << 24, a | b << 32)
+    }
+
+    #[inline(always)]
+    pub fn unpack(extra: u64, bits: u64) -> Self {
+        Self {
+            digits: [bits as i32, (bits >> 32) as i32],
+            scales: [extra as u8, (extra >> 8) as u8],
+            operation: Operation::ALL[(extra >> 16) as usize % Operation::ALL.len()],
+            precision: (extra >> 24) as u16,
+        }
     }
 
     /// The result without any rounding, as a numerator and a denominator that is not negative.

@@ -9,10 +9,10 @@ use super::NumberError;
 
 /// A sign, a magnitude, and the number of bits that the magnitude was rounded to.
 #[derive(Clone, Debug)]
-pub(super) struct Float {
+pub(crate) struct Float {
     pub negative: bool,
     pub precision: u32,
-    pub magnitude: Magnitude,
+    pub(super) magnitude: Magnitude,
 }
 
 #[derive(Clone, Debug)]

@@ -8,6 +8,7 @@ mod deferred;
 mod digits;
 pub(crate) mod elementary;
 mod float;
+mod form;
 mod parse;
 mod print;
 #[cfg(test)]
@@ -17,12 +18,13 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 
-use triomphe::Arc;
-
 pub use arithmetic::NumberError;
-use deferred::Deferred;
-use float::{Float, Magnitude};
+pub(crate) use float::Float;
+use float::Magnitude;
+use form::Form;
 pub use print::Notation;
+
+use crate::value::Value;
 
 /// The precision of a number written in source or converted from a string.
 const LITERAL_PRECISION: u16 = 512;
@@ -33,30 +35,13 @@ const MAX_SCALE: u8 = 18;
 
 /// A number, exactly as Terraform holds it.
 #[derive(Clone)]
-pub struct Number(Form);
-
-#[derive(Clone)]
-enum Form {
-    /// An integer that fits its precision. Zero is positive.
-    Int {
-        value: i64,
-        precision: u16,
-    },
-    /// The 512-bit rounding of `digits / 10^scale`. The scale is not zero, nor is the last digit.
-    Dec {
-        digits: i64,
-        scale: u8,
-    },
-    Deferred(Deferred),
-    Big(Arc<Float>),
-}
-
-const _: () = assert!(size_of::<Number>() == 16 && size_of::<Option<Number>>() == 16);
+#[repr(transparent)]
+pub struct Number(Value);
 
 impl Number {
     /// An integer as if written in source, with 512 bits of precision.
     pub const fn literal(value: i64) -> Self {
-        Self(Form::Int { value, precision: LITERAL_PRECISION })
+        Self::int(value, LITERAL_PRECISION)
     }
 
     /// A float with 53 bits of precision, or `None` for a NaN.
@@ -72,7 +57,7 @@ impl Number {
     /// The inline form of an integer, if `precision` holds every integer up to it.
     #[inline]
     fn small(value: i64, precision: u16) -> Option<Self> {
-        (precision >= 64 || value.unsigned_abs() >> precision == 0).then_some(Self(Form::Int { value, precision }))
+        (precision >= 64 || value.unsigned_abs() >> precision == 0).then_some(Self::int(value, precision))
     }
 
     /// The 512-bit rounding of `digits / 10^scale`, for a scale of at most [`MAX_SCALE`].
@@ -81,18 +66,18 @@ impl Number {
         while scale > 0 && digits % 10 == 0 {
             (digits, scale) = (digits / 10, scale - 1);
         }
-        if scale == 0 { Self::literal(digits) } else { Self(Form::Dec { digits, scale }) }
+        if scale == 0 { Self::literal(digits) } else { Self::dec(digits, scale) }
     }
 
     fn from_float(float: Float) -> Self {
         crate::work::add(8 * crate::work::ALLOCATION);
         let integer = float.to_i64().filter(|&value| value != 0 || !float.negative);
         let small = integer.and_then(|value| Self::small(value, float.precision.try_into().ok()?));
-        small.unwrap_or_else(|| Self(Form::Big(Arc::new(float))))
+        small.unwrap_or_else(|| Self::big(float))
     }
 
     fn to_float(&self) -> Cow<'_, Float> {
-        match self.0 {
+        match self.form() {
             Form::Int { value, precision } => {
                 Cow::Owned(Float::new(value < 0, value.unsigned_abs().into(), 0, precision.into()))
             }
@@ -102,14 +87,14 @@ impl Number {
                 Cow::Owned(Float::quotient(digits < 0, &dividend, &divisor, exponent, LITERAL_PRECISION.into()))
             }
             Form::Deferred(deferred) => Cow::Owned(deferred.evaluate()),
-            Form::Big(ref float) => Cow::Borrowed(float),
+            Form::Big(float) => Cow::Borrowed(float),
         }
     }
 
     /// The digits and scale of an inline number.
     #[inline]
     fn as_decimal(&self) -> Option<(i64, u8)> {
-        match self.0 {
+        match self.form() {
             Form::Int { value, .. } => Some((value, 0)),
             Form::Dec { digits, scale } => Some((digits, scale)),
             Form::Deferred(_) | Form::Big(_) => None,
@@ -119,7 +104,7 @@ impl Number {
     /// The value of an integer that is held inline: the test for fast paths. See [`Self::to_i64`] for any integer.
     #[inline]
     pub fn as_small(&self) -> Option<i64> {
-        match self.0 {
+        match self.form() {
             Form::Int { value, .. } => Some(value),
             _ => None,
         }
@@ -128,8 +113,8 @@ impl Number {
     /// The value, if it is exactly an integer in range.
     #[inline]
     pub fn to_i64(&self) -> Option<i64> {
-        match &self.0 {
-            Form::Int { value, .. } => Some(*value),
+        match self.form() {
+            Form::Int { value, .. } => Some(value),
             Form::Dec { .. } | Form::Deferred(_) => None,
             Form::Big(float) => float.to_i64(),
         }
@@ -137,7 +122,7 @@ impl Number {
 
     /// The nearest `f64`, which is infinite if the number is too large.
     pub fn to_f64(&self) -> f64 {
-        match self.0 {
+        match self.form() {
             Form::Int { value, .. } => value as f64,
             Form::Dec { digits, scale } if digits.unsigned_abs() >> f64::MANTISSA_DIGITS == 0 => {
                 digits as f64 / power_of_ten(scale) as f64
@@ -148,7 +133,7 @@ impl Number {
 
     /// Whether the number is finite and whole.
     pub fn is_integer(&self) -> bool {
-        match &self.0 {
+        match self.form() {
             Form::Int { .. } => true,
             Form::Dec { .. } | Form::Deferred(_) => false,
             Form::Big(float) => float.is_integer(),
@@ -157,7 +142,7 @@ impl Number {
 
     /// Whether the number is one of the two infinities.
     pub fn is_infinite(&self) -> bool {
-        matches!(&self.0, Form::Big(float) if matches!(float.magnitude, Magnitude::Infinite))
+        matches!(self.form(), Form::Big(float) if matches!(float.magnitude, Magnitude::Infinite))
     }
 
     /// Whether the number is below zero, which `-0` is not.
@@ -172,8 +157,8 @@ impl Number {
 
     /// Whether the number is below zero or is `-0`.
     pub fn has_minus_sign(&self) -> bool {
-        match &self.0 {
-            Form::Int { value: digits, .. } | Form::Dec { digits, .. } => *digits < 0,
+        match self.form() {
+            Form::Int { value: digits, .. } | Form::Dec { digits, .. } => digits < 0,
             Form::Deferred(deferred) => deferred.ratio().0 < 0,
             Form::Big(float) => float.negative,
         }
@@ -207,9 +192,9 @@ impl Number {
 
     /// The value to about 15 digits, without allocating.
     fn estimate(&self) -> f64 {
-        match &self.0 {
-            Form::Int { value, .. } => *value as f64,
-            Form::Dec { digits, scale } => *digits as f64 / power_of_ten(*scale) as f64,
+        match self.form() {
+            Form::Int { value, .. } => value as f64,
+            Form::Dec { digits, scale } => digits as f64 / power_of_ten(scale) as f64,
             Form::Deferred(deferred) => {
                 let (numerator, denominator) = deferred.ratio();
                 numerator as f64 / denominator as f64
@@ -280,7 +265,7 @@ fn power_of_ten(power: u8) -> i64 {
 impl From<i64> for Number {
     #[inline]
     fn from(value: i64) -> Self {
-        Self(Form::Int { value, precision: COUNT_PRECISION })
+        Self::int(value, COUNT_PRECISION)
     }
 }
 

@@ -80,7 +80,7 @@ impl Number {
 
     /// Enough digits to round correctly to `count` of them.
     fn leading_digits(&self, count: i64) -> Digits {
-        match self.0 {
+        match self.form() {
             Form::Int { value, .. } => Digits::of_decimal(value.unsigned_abs(), 0),
             _ => Digits::leading(&self.to_float(), count.max(0) as usize + 1),
         }
@@ -88,9 +88,9 @@ impl Number {
 
     /// The power of ten of the first digit, give or take one.
     fn decimal_order(&self) -> i64 {
-        match &self.0 {
+        match self.form() {
             Form::Int { value, .. } => value.unsigned_abs().checked_ilog10().unwrap_or(0).into(),
-            Form::Dec { digits, scale } => i64::from(digits.unsigned_abs().ilog10()) - i64::from(*scale),
+            Form::Dec { digits, scale } => i64::from(digits.unsigned_abs().ilog10()) - i64::from(scale),
             Form::Deferred(_) => self.estimate().abs().log10() as i64,
             Form::Big(float) => match &float.magnitude {
                 Magnitude::Finite(mantissa, exponent) => (order(mantissa, *exponent) as f64 * LOG10_2) as i64,

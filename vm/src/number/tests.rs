@@ -60,7 +60,7 @@ fn set_keys_have_ten_digits() {
 
 /// The same number, held in the general form.
 fn general(number: &Number) -> Number {
-    Number(Form::Big(Arc::new(number.to_float().into_owned())))
+    Number::big(number.to_float().into_owned())
 }
 
 fn any_inline() -> impl Strategy<Value = Number> {

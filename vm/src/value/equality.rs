@@ -2,10 +2,9 @@
 
 use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
-use std::mem::discriminant;
 
 use super::string::BYTES_PER_TICK;
-use super::{Bound, Record, Repr, Unknown, Value, View};
+use super::{Bound, Kind, Record, Unknown, Value, View};
 use crate::types::Type;
 use crate::work;
 
@@ -13,18 +12,14 @@ impl Value {
     /// The language's `==`, ignoring marks. `None` when the answer depends on an unknown.
     #[inline]
     pub fn equals(&self, other: &Value) -> Option<bool> {
-        match (&self.0, &other.0) {
-            (Repr::Short(left), Repr::Short(right)) => Some(left == right),
-            (Repr::Number(left), Repr::Number(right)) => Some(left.equals(right)),
-            _ => self.equals_in_general(other),
-        }
-    }
-
-    fn equals_in_general(&self, other: &Value) -> Option<bool> {
         if self.is_plain() && other.is_plain() {
             // Nulls of any type are equal, but only at the top: `[tostring(null)] == [null]` is false.
             return Some(if self.is_null() { other.is_null() } else { self == other });
         }
+        self.equals_in_general(other)
+    }
+
+    fn equals_in_general(&self, other: &Value) -> Option<bool> {
         if !(self.deep_marks() | other.deep_marks()).is_empty() {
             return self.unmarked_deep().equals(&other.unmarked_deep());
         }
@@ -101,15 +96,12 @@ fn partly_known_equal(left: &Value, right: &Value) -> Option<bool> {
 impl PartialEq for Value {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
-        match (&self.0, &other.0) {
-            (Repr::Short(left), Repr::Short(right)) => left == right,
-            (Repr::Long(left), Repr::Long(right)) => {
-                left.len() == right.len()
-                    && (left.as_ptr() == right.as_ptr() || work::afford(left.len() / BYTES_PER_TICK) && left == right)
-            }
-            (Repr::Number(left), Repr::Number(right)) => left.equals(right),
-            (Repr::Bool(left), Repr::Bool(right)) => left == right,
-            (left, right) => discriminant(left) == discriminant(right) && alike_are_equal(self, other),
+        if self.is_string() {
+            return self.same_text(other);
+        }
+        match self.as_number().zip(other.as_number()) {
+            Some((left, right)) => left.equals(right),
+            None => self.kind() == other.kind() && (self.is_identical(other) || alike_are_equal(self, other)),
         }
     }
 }
@@ -117,18 +109,18 @@ impl PartialEq for Value {
 impl Eq for Value {}
 
 fn alike_are_equal(left: &Value, right: &Value) -> bool {
-    match (&left.0, &right.0) {
-        (Repr::Marked(left), Repr::Marked(right)) => left == right,
-        (Repr::Unknown(left), Repr::Unknown(right)) => {
+    match (left.view(), right.view()) {
+        (View::Bool(left), View::Bool(right)) => left == right,
+        (View::Marked(left, own), View::Marked(right, other)) => own == other && left == right,
+        (View::Unknown(left), View::Unknown(right)) => {
             left.ty == right.ty && left.refinement == right.refinement && left.attributes == right.attributes
         }
         _ => match left.elements().zip(right.elements()) {
-            None => left.has_type(&right.ty()),
+            None => left.stated_type() == right.stated_type(),
             Some((lefts, rights)) => {
-                std::ptr::eq(lefts, rights)
-                    || all_equal(lefts, rights)
-                        && left.element_type() == right.element_type()
-                        && left.as_record().map(Record::shape) == right.as_record().map(Record::shape)
+                all_equal(lefts, rights)
+                    && left.element_type() == right.element_type()
+                    && left.as_record().map(Record::shape) == right.as_record().map(Record::shape)
             }
         },
     }
@@ -142,15 +134,15 @@ fn all_equal(lefts: &[Value], rights: &[Value]) -> bool {
 impl Hash for Value {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        match &self.0 {
-            Repr::Short(_) => state.write(self.as_bytes().unwrap_or_default()),
-            Repr::Long(text) => {
+        match self.view() {
+            _ if self.kind() == Kind::Short => state.write_u128(self.short_rank().unwrap_or_default()),
+            View::String(text) => {
                 work::add(text.len() / BYTES_PER_TICK);
                 state.write(text.as_bytes());
             }
-            Repr::Number(number) => number.hash_value(state),
-            Repr::Bool(value) => value.hash(state),
-            Repr::Marked(marked) => marked.0.hash(state),
+            View::Number(number) => number.hash_value(state),
+            View::Bool(value) => value.hash(state),
+            View::Marked(inner, _) => inner.hash(state),
             _ => {
                 self.as_record().map(Record::shape).hash(state);
                 self.elements().inspect(|elements| work::add(elements.len() * work::ELEMENT)).hash(state);

@@ -1,9 +1,9 @@
 //! The sensitive and ephemeral marks, which follow a value into everything made from it.
 
 use std::ops::{BitOr, BitOrAssign};
-use std::sync::Arc;
 
-use super::{Repr, Unknown, Value};
+use super::summary::Summary;
+use super::{Unknown, Value};
 
 /// A set of marks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -16,6 +16,16 @@ impl Marks {
     pub const SENSITIVE: Self = Self(1);
     /// The value must not be shown or stored.
     pub const EPHEMERAL: Self = Self(2);
+
+    #[inline]
+    pub(super) fn bits(self) -> u8 {
+        self.0
+    }
+
+    #[inline]
+    pub(super) fn from_bits(bits: u8) -> Self {
+        Self(bits)
+    }
 
     /// Every mark anywhere in these values.
     pub fn within<'a>(values: impl IntoIterator<Item = &'a Value>) -> Self {
@@ -64,13 +74,14 @@ impl Value {
 
     #[cold]
     fn with_marks(self, marks: Marks) -> Value {
-        Self(Repr::Marked(Arc::new((self.unmarked().clone(), self.marks() | marks))))
+        let summary = Summary { marks: self.deep_marks() | marks, ..self.summary() };
+        Self::boxed((self.unmarked().clone(), self.marks() | marks), summary.pack())
     }
 
     /// The marks on the value itself.
     #[inline]
     pub fn marks(&self) -> Marks {
-        if let Repr::Marked(marked) = &self.0 { marked.1 } else { Marks::NONE }
+        self.payload().map_or(Marks::NONE, |&(_, marks)| marks)
     }
 
     /// The marks on the value and on everything inside it.
@@ -82,7 +93,7 @@ impl Value {
     /// The value under its own marks. Its elements keep theirs.
     #[inline]
     pub fn unmarked(&self) -> &Value {
-        if let Repr::Marked(marked) = &self.0 { &marked.0 } else { self }
+        self.payload().map_or(self, |(inner, _)| inner)
     }
 
     /// The value with no mark anywhere.

@@ -8,7 +8,6 @@
 //! - every collection knows, without a walk, whether it holds unknowns or marks.
 
 mod assembler;
-mod clone;
 mod collection;
 mod display;
 mod equality;
@@ -16,61 +15,31 @@ mod key_order;
 mod marks;
 pub(crate) mod outline;
 pub(crate) mod prefetch;
+mod raw;
 mod record;
 mod set;
 mod string;
+mod summary;
 mod unknown;
 
-use std::sync::Arc;
-
-use arcstr::ArcStr;
+use std::mem::discriminant;
 
 pub use self::assembler::{Assembler, Item, Pull};
-use self::collection::Items;
 pub use self::display::{Brief, Quoted, is_printable};
 pub(crate) use self::key_order::string_order;
 pub use self::marks::Marks;
 pub use self::outline::Outline;
+pub use self::raw::Value;
+pub(crate) use self::raw::{Kind, Slot};
 pub use self::record::{Record, Shape};
-use self::string::Short;
+use self::summary::Summary;
 pub use self::unknown::{Bound, Origin, Origins, Refinement, Unknown, Wait};
 use crate::number::Number;
 use crate::types::Type;
 use crate::work;
 
-/// Any value of the language. Read it through [`Value::view`] or the `as_` accessors.
-///
-/// Rust's `==` and `Hash` are structural, and count types and marks. The language's `==` is [`Value::equals`].
-/// `Display` is the format of `terraform console`, which hides what is marked.
-pub struct Value(Repr);
-
-enum Repr {
-    Number(Number),
-    Bool(bool),
-    /// Every string that fits is short, so a short one never equals a long one.
-    Short(Short),
-    Null(NullKind),
-    Long(ArcStr),
-    /// A null of a collection or structural type.
-    NullOf(Arc<Type>),
-    List(Items),
-    Set(Items),
-    Tuple(Items),
-    Map(Items),
-    Object(Items),
-    Unknown(Arc<Unknown>),
-    /// Never directly around another mark.
-    Marked(Arc<(Value, Marks)>),
-}
-
-/// The types whose nulls need no allocation.
-#[derive(Clone, Copy)]
-enum NullKind {
-    Dynamic,
-    Bool,
-    Number,
-    String,
-}
+/// The types whose nulls need no allocation. Such a null holds its position here.
+static PLAIN_TYPES: [Type; 4] = [Type::Dynamic, Type::Bool, Type::Number, Type::String];
 
 /// What a [`Value`] is, for matching.
 #[derive(Clone, Copy, Debug)]
@@ -101,53 +70,45 @@ pub enum View<'a> {
 
 impl Value {
     /// The literal `null`, which has no type yet.
-    pub const NULL: Self = Self(Repr::Null(NullKind::Dynamic));
+    pub const NULL: Self = Self::inline(Kind::Null, 0, 0);
 
     /// The null of a type.
     pub fn null(ty: Type) -> Self {
-        Self(match ty {
-            Type::Dynamic => Repr::Null(NullKind::Dynamic),
-            Type::Bool => Repr::Null(NullKind::Bool),
-            Type::Number => Repr::Null(NullKind::Number),
-            Type::String => Repr::Null(NullKind::String),
-            other => Repr::NullOf(Arc::new(other)),
-        })
+        if let Some(position) = PLAIN_TYPES.iter().position(|plain| discriminant(plain) == discriminant(&ty)) {
+            return Self::inline(Kind::Null, 0, position as u64);
+        }
+        let summary = Summary::of_type(&ty, 0);
+        Self::boxed(ty, summary.pack())
     }
 
     /// A bool. Unlike `from`, it works in constants.
     pub const fn bool(value: bool) -> Self {
-        Self(Repr::Bool(value))
+        Self::inline(Kind::Bool, 0, value as u64)
     }
 
     /// What this value is.
-    #[inline]
+    #[inline(always)]
     pub fn view(&self) -> View<'_> {
-        match &self.0 {
-            Repr::Number(number) => View::Number(number),
-            Repr::Bool(value) => View::Bool(*value),
-            Repr::Short(text) => View::String(text.as_str()),
-            Repr::Long(text) => View::String(text),
-            Repr::Null(_) | Repr::NullOf(_) => View::Null,
-            Repr::List(items) => View::List(&items.slice),
-            Repr::Set(items) => View::Set(&items.slice),
-            Repr::Tuple(items) => View::Tuple(&items.slice),
-            Repr::Map(items) => View::Map(Record::of(items)),
-            Repr::Object(items) => View::Object(Record::of(items)),
-            Repr::Unknown(unknown) => View::Unknown(unknown),
-            Repr::Marked(marked) => View::Marked(&marked.0, marked.1),
-        }
+        let view = match self.kind() {
+            Kind::Null | Kind::NullOf => None,
+            Kind::Bool => self.as_bool().map(View::Bool),
+            Kind::Int | Kind::Dec | Kind::Deferred | Kind::Big => self.as_number().map(View::Number),
+            Kind::Long | Kind::Short => self.as_str().map(View::String),
+            Kind::List => self.elements().map(View::List),
+            Kind::Set => self.elements().map(View::Set),
+            Kind::Tuple => self.elements().map(View::Tuple),
+            Kind::Map => self.as_record().map(View::Map),
+            Kind::Object => self.as_record().map(View::Object),
+            Kind::Unknown => self.as_unknown().map(View::Unknown),
+            Kind::Marked => Some(View::Marked(self.unmarked(), self.marks())),
+        };
+        view.unwrap_or(View::Null)
     }
 
     /// The bool, if this is a known and unmarked one. The other `as_` accessors are as strict.
     #[inline]
     pub fn as_bool(&self) -> Option<bool> {
-        if let Repr::Bool(value) = self.0 { Some(value) } else { None }
-    }
-
-    /// The number, if this is one.
-    #[inline]
-    pub fn as_number(&self) -> Option<&Number> {
-        if let Repr::Number(number) = &self.0 { Some(number) } else { None }
+        (self.kind() == Kind::Bool).then_some(self.bits() != 0)
     }
 
     /// The number, if it is held as a machine integer.
@@ -159,72 +120,78 @@ impl Value {
     /// The unknown, if this is one.
     #[inline]
     pub fn as_unknown(&self) -> Option<&Unknown> {
-        if let Repr::Unknown(unknown) = &self.0 { Some(unknown) } else { None }
+        self.payload()
     }
 
     /// Whether this is a null, under any marks.
     #[inline]
     pub fn is_null(&self) -> bool {
-        matches!(self.unmarked().0, Repr::Null(_) | Repr::NullOf(_))
+        matches!(self.unmarked().kind(), Kind::Null | Kind::NullOf)
     }
 
     /// Whether the value itself is known, under any marks. Its elements may not be.
     #[inline]
     pub fn is_known(&self) -> bool {
-        !matches!(self.unmarked().0, Repr::Unknown(_))
+        self.unmarked().kind() != Kind::Unknown
     }
 
     /// Whether the type is [`Type::Dynamic`], as only a null's or an unknown's can be.
     #[inline]
     pub fn is_dynamic(&self) -> bool {
-        match &self.unmarked().0 {
-            Repr::Null(kind) => matches!(kind, NullKind::Dynamic),
-            Repr::Unknown(unknown) => matches!(unknown.ty, Type::Dynamic),
-            _ => false,
+        matches!(self.unmarked().stated_type(), Some(Type::Dynamic))
+    }
+
+    /// The type of a null or an unknown.
+    #[inline]
+    fn stated_type(&self) -> Option<&Type> {
+        match self.kind() {
+            Kind::Null => PLAIN_TYPES.get(self.bits() as usize),
+            _ => self.payload().or_else(|| Some(&self.as_unknown()?.ty)),
         }
     }
 
     /// The type. Tuples and objects build theirs on each call: prefer [`Value::has_type`] in loops.
     pub fn ty(&self) -> Type {
-        match &self.0 {
-            Repr::Null(NullKind::Dynamic) => Type::Dynamic,
-            Repr::Bool(_) | Repr::Null(NullKind::Bool) => Type::Bool,
-            Repr::Number(_) | Repr::Null(NullKind::Number) => Type::Number,
-            Repr::Short(_) | Repr::Long(_) | Repr::Null(NullKind::String) => Type::String,
-            Repr::NullOf(ty) => Type::clone(ty),
-            Repr::List(items) => Type::list(items.header.header.element.clone()),
-            Repr::Set(items) => Type::set(items.header.header.element.clone()),
-            Repr::Map(items) => Type::map(items.header.header.element.clone()),
-            Repr::Tuple(items) => Type::tuple(types_of(&items.slice)),
-            Repr::Object(items) => Type::object_of(Record::of(items).shape().clone(), types_of(&items.slice)),
-            Repr::Unknown(unknown) => unknown.ty.clone(),
-            Repr::Marked(marked) => marked.0.ty(),
+        let element = || self.element_type().cloned().unwrap_or_default();
+        match self.view() {
+            View::Null | View::Unknown(_) => self.stated_type().cloned().unwrap_or_default(),
+            View::Bool(_) => Type::Bool,
+            View::Number(_) => Type::Number,
+            View::String(_) => Type::String,
+            View::List(_) => Type::list(element()),
+            View::Set(_) => Type::set(element()),
+            View::Map(_) => Type::map(element()),
+            View::Tuple(values) => Type::tuple(types_of(values)),
+            View::Object(record) => Type::object_of(record.shape().clone(), types_of(record.values())),
+            View::Marked(inner, _) => inner.ty(),
         }
     }
 
     /// Whether the type is exactly `ty`, found without building it.
+    #[inline]
     pub fn has_type(&self, ty: &Type) -> bool {
+        match ty {
+            Type::String if self.is_string() => true,
+            Type::Number if self.as_number().is_some() => true,
+            _ => self.has_any_type(ty),
+        }
+    }
+
+    fn has_any_type(&self, ty: &Type) -> bool {
         let each_has = |values: &[Value], types: &[Type]| {
             values.iter().zip(types).all(|(item, ty)| work::afford(work::ELEMENT) && item.has_type(ty))
         };
-        match (&self.0, ty) {
-            (Repr::Null(NullKind::Dynamic), Type::Dynamic)
-            | (Repr::Bool(_) | Repr::Null(NullKind::Bool), Type::Bool)
-            | (Repr::Number(_) | Repr::Null(NullKind::Number), Type::Number)
-            | (Repr::Short(_) | Repr::Long(_) | Repr::Null(NullKind::String), Type::String) => true,
-            (Repr::List(items), Type::List(element))
-            | (Repr::Set(items), Type::Set(element))
-            | (Repr::Map(items), Type::Map(element)) => items.header.header.element == **element,
-            (Repr::Tuple(items), Type::Tuple(types)) => {
-                items.slice.len() == types.len() && each_has(&items.slice, types)
+        match (self.view(), ty) {
+            (View::Bool(_), Type::Bool) => true,
+            (View::List(_), Type::List(element))
+            | (View::Set(_), Type::Set(element))
+            | (View::Map(_), Type::Map(element)) => self.element_type() == Some(element),
+            (View::Tuple(values), Type::Tuple(types)) => values.len() == types.len() && each_has(values, types),
+            (View::Object(record), Type::Object(object)) => {
+                record.shape() == object.shape() && each_has(record.values(), object.types())
             }
-            (Repr::Object(items), Type::Object(object)) => {
-                Record::of(items).shape() == object.shape() && each_has(&items.slice, object.types())
-            }
-            (Repr::NullOf(own), _) => **own == *ty,
-            (Repr::Unknown(unknown), _) => unknown.ty == *ty,
-            (Repr::Marked(marked), _) => marked.0.has_type(ty),
-            _ => false,
+            (View::Marked(inner, _), _) => inner.has_type(ty),
+            _ => self.stated_type() == Some(ty),
         }
     }
 }
@@ -251,13 +218,6 @@ impl From<bool> for Value {
     }
 }
 
-impl From<Number> for Value {
-    #[inline]
-    fn from(number: Number) -> Self {
-        Self(Repr::Number(number))
-    }
-}
-
 /// A length or an index, which has 64 bits of precision.
 impl From<usize> for Value {
     #[inline]
@@ -265,5 +225,3 @@ impl From<usize> for Value {
         Number::from(count).into()
     }
 }
-
-const _: () = assert!(size_of::<Value>() == 16 && size_of::<Option<Value>>() == 16);

@@ -5,7 +5,7 @@
 
 #![allow(unsafe_code)]
 
-use super::{Repr, Value};
+use super::Value;
 
 const LINE: usize = 64;
 /// Fewer elements than this are in the cache already.
@@ -21,7 +21,7 @@ pub(crate) fn elements_after(elements: &[Value], index: usize) {
     if elements.len() >= WORTH_IT
         && let Some(element) = elements.get(index + ELEMENT_LEAD)
     {
-        element.prefetch::<3>();
+        element.prefetch::<2>();
     }
 }
 
@@ -60,11 +60,7 @@ pub(super) fn texts<'a, T: AsRef<str>>(texts: &'a [T], order: &'a [usize]) -> im
 impl Value {
     #[inline(always)]
     fn prefetch<const LINES: usize>(&self) {
-        let start: *const u8 = match &self.0 {
-            Repr::Long(text) => text.as_ptr(),
-            _ if let Some(items) = self.items() => items.heap_ptr().cast(),
-            _ => return,
-        };
+        let Some(start) = self.address() else { return };
         (0..LINES).for_each(|line| request(start.wrapping_add(line * LINE)));
     }
 }

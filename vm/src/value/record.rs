@@ -3,10 +3,13 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
-use super::collection::{Items, items};
+use super::collection::UNTYPED;
 use super::key_order::{QUICKER_TO_COMPARE, key_order};
-use super::{Repr, Value};
+use super::raw::Items;
+use super::summary::Summary;
+use super::{Kind, Value};
 use crate::types::Type;
+use crate::work;
 
 /// The keys of a map or object: distinct strings, sorted by their bytes.
 #[derive(Clone)]
@@ -15,7 +18,8 @@ pub struct Shape(Items);
 impl Shape {
     /// The shape of strings that are already sorted and distinct.
     pub fn new(keys: impl IntoIterator<Item = Value, IntoIter: ExactSizeIterator>) -> Self {
-        let shape = Self(items(Type::String, None, keys.into_iter()));
+        let shape = Self(Items::new(Type::String, None, keys.into_iter()));
+        work::add(work::ALLOCATION + shape.keys().len() * work::ELEMENT);
         debug_assert!(shape.keys().is_sorted_by(|left, right| left.compare_text(right).is_lt()));
         shape
     }
@@ -48,7 +52,7 @@ impl Shape {
     /// The keys, as string values.
     #[inline]
     pub fn keys(&self) -> &[Value] {
-        &self.0.slice
+        self.0.values()
     }
 
     /// The keys, as text.
@@ -80,17 +84,23 @@ impl Shape {
     /// Whether the two share their storage, which makes them equal.
     #[inline]
     pub fn is(&self, other: &Shape) -> bool {
-        self.0.as_ptr() == other.0.as_ptr()
+        self.keys().as_ptr() == other.keys().as_ptr()
     }
 
     /// The keys as a list, in the same storage.
     pub fn to_list(&self) -> Value {
-        Value(Repr::List(self.0.clone()))
+        self.to_sequence(Kind::List)
     }
 
     /// The keys as a tuple, in the same storage.
     pub fn to_tuple(&self) -> Value {
-        Value(Repr::Tuple(self.0.clone()))
+        self.to_sequence(Kind::Tuple)
+    }
+
+    /// The keys weigh no more here than they do in a record.
+    fn to_sequence(&self, kind: Kind) -> Value {
+        let summary = Summary { weight: 1 + self.keys().len() as u32, depth: 1, ..Summary::LEAF };
+        self.0.clone().into_value(kind, summary.pack())
     }
 }
 
@@ -124,11 +134,6 @@ pub struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
-    #[inline]
-    pub(super) fn of(items: &'a Items) -> Self {
-        Self { shape: items.header.header.shape.as_ref().expect("maps and objects have keys"), values: &items.slice }
-    }
-
     /// One value for each key of `shape`, with no map or object behind them.
     #[inline]
     pub(crate) fn new(shape: &'a Shape, values: &'a [Value]) -> Self {
@@ -185,7 +190,7 @@ impl Value {
     /// An object with one value for each key of `shape`.
     #[inline]
     pub fn object_of(shape: Shape, values: impl IntoIterator<Item = Value, IntoIter: ExactSizeIterator>) -> Self {
-        Self(Repr::Object(keyed(Type::Dynamic, shape, values.into_iter())))
+        Self::collection(Kind::Object, UNTYPED, Some(shape), values.into_iter())
     }
 
     /// A map with one value of the type `element` for each key of `shape`.
@@ -194,21 +199,12 @@ impl Value {
         shape: Shape,
         values: impl IntoIterator<Item = Value, IntoIter: ExactSizeIterator>,
     ) -> Self {
-        Self(Repr::Map(keyed(element, shape, values.into_iter())))
+        Self::collection(Kind::Map, element, Some(shape), values.into_iter())
     }
 
     /// The entries of a map or object.
     #[inline]
     pub fn as_record(&self) -> Option<Record<'_>> {
-        match &self.0 {
-            Repr::Map(items) | Repr::Object(items) => Some(Record::of(items)),
-            _ => None,
-        }
+        self.keys_and_values().map(|(shape, values)| Record { shape, values })
     }
-}
-
-#[inline]
-fn keyed(element: Type, shape: Shape, values: impl ExactSizeIterator<Item = Value>) -> Items {
-    debug_assert_eq!(shape.keys().len(), values.len());
-    items(element, Some(shape), values)
 }

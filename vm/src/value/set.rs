@@ -3,9 +3,8 @@
 use std::cmp::Ordering;
 use std::fmt::Write;
 
-use super::collection::items;
 use super::key_order::QUICKER_TO_COMPARE;
-use super::{Marks, Quoted, Repr, Value, View, string_order};
+use super::{Kind, Marks, Quoted, Value, View, string_order};
 use crate::types::Type;
 use crate::work;
 
@@ -17,7 +16,7 @@ impl Value {
         if !marks.is_empty() {
             values = values.iter().map(Value::unmarked_deep).collect();
         }
-        if values.len() > QUICKER_TO_COMPARE && values.iter().all(|value| value.as_bytes().is_some()) {
+        if values.len() > QUICKER_TO_COMPARE && values.iter().all(|value| value.is_string()) {
             values = string_order(&values, |_, _| ()).into_iter().map(|at| std::mem::take(&mut values[at])).collect();
         } else if element.is_primitive() || element == Type::Dynamic {
             values.sort_by(compare_primitives);
@@ -25,17 +24,17 @@ impl Value {
         } else if values.len() > 1 {
             values = sorted_by_text(values);
         }
-        Self(Repr::Set(items(element, None, values.into_iter()))).marked(marks)
+        Self::subset(element, values).marked(marks)
     }
 
     /// The set of values that are a part of one set, still in its order.
     pub fn subset(element: Type, values: Vec<Value>) -> Self {
-        Self(Repr::Set(items(element, None, values.into_iter())))
+        Self::collection(Kind::Set, element, None, values.into_iter())
     }
 
     /// Whether this is a set whose unknown elements may yet turn out to be equal.
     pub fn has_unknown_length(&self) -> bool {
-        matches!(&self.0, Repr::Set(items) if items.slice.len() > 1) && !self.is_wholly_known()
+        !self.is_wholly_known() && matches!(self.view(), View::Set([_, _, ..]))
     }
 }
 
@@ -46,13 +45,15 @@ fn tier(value: &Value) -> u8 {
 
 #[inline]
 fn compare_primitives(left: &Value, right: &Value) -> Ordering {
-    match (&left.0, &right.0) {
-        (Repr::Short(_) | Repr::Long(_), Repr::Short(_) | Repr::Long(_)) => left.compare_text(right),
-        (Repr::Number(left), Repr::Number(right)) => left.compare(right).then_with(|| match left.to_i64() {
+    if left.is_string() && right.is_string() {
+        return left.compare_text(right);
+    }
+    match (left.view(), right.view()) {
+        (View::Number(left), View::Number(right)) => left.compare(right).then_with(|| match left.to_i64() {
             Some(0) => left.to_set_key().cmp(&right.to_set_key()),
             _ => Ordering::Equal,
         }),
-        (Repr::Bool(left), Repr::Bool(right)) => left.cmp(right),
+        (View::Bool(left), View::Bool(right)) => left.cmp(&right),
         _ => tier(left).cmp(&tier(right)),
     }
 }

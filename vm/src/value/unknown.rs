@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use arcstr::ArcStr;
 
-use super::{Outline, Repr, Value, View, outline};
+use super::summary::Summary;
+use super::{Outline, Value, View, outline};
 use crate::number::Number;
 use crate::types::Type;
 use crate::work;
@@ -255,7 +256,10 @@ impl Unknown {
 
 impl From<Unknown> for Value {
     fn from(unknown: Unknown) -> Self {
-        unknown.settled().unwrap_or_else(|| Self(Repr::Unknown(Arc::new(unknown))))
+        unknown.settled().unwrap_or_else(|| {
+            let known = unknown.attributes.as_ref().map_or_else(|| Summary::of_type(&unknown.ty, 0), Value::summary);
+            Self::boxed(unknown, Summary { has_unknown: true, ..known }.pack())
+        })
     }
 }
 

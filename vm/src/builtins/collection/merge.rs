@@ -135,7 +135,7 @@ fn merge_unchecked(call: &Call) -> Outcome {
     let as_record = |arg: &&Value| {
         let inner = arg.unmarked();
         let is_keyed = |strings: &&[Value]| {
-            strings.is_empty() || matches!(inner.ty(), Type::Set(_)) && strings.iter().all(|it| it.as_bytes().is_some())
+            strings.is_empty() || matches!(inner.ty(), Type::Set(_)) && strings.iter().all(|it| it.is_string())
         };
         if inner.is_null() || inner.as_record().is_some() {
             return Ok(Value::clone(arg));

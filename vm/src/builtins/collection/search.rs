@@ -145,10 +145,10 @@ fn contains(call: &Call) -> Outcome {
     let (collection, wanted) = (call.args[0], call.args[1]);
     let elements =
         collection.as_sequence().ok_or_else(|| CallError::failed(expected("a list, set or tuple", collection)))?;
-    if wanted.as_bytes().is_some() && collection.is_wholly_known() {
+    if wanted.is_string() && collection.is_wholly_known() {
         if elements.len() > QUICKER_TO_SCAN && matches!(collection.view(), View::Set(_)) {
             // Strings come first in a set of strings, and nothing else equals one.
-            let strings = &elements[..elements.partition_point(|element| element.as_bytes().is_some())];
+            let strings = &elements[..elements.partition_point(|element| element.is_string())];
             return Ok(strings.binary_search_by(|element| element.compare_text(wanted)).is_ok().into());
         }
         let found = elements.iter().position(|element| element.same_text(wanted));

@@ -93,7 +93,7 @@ fn filter(call: &Call, present: bool) -> Outcome {
         let others = other.elements().unwrap_or_default();
         let is_worth_hashing = others.len() > QUICKER_TO_SCAN && kept.len() > others.len() / QUICKER_TO_SCAN;
         call.walk(kept.len())?;
-        if !is_worth_hashing && others.last().is_none_or(|member| member.as_bytes().is_some()) {
+        if !is_worth_hashing && others.last().is_none_or(|member| member.is_string()) {
             // A set of strings is in their order, with any null last. Anything else is not found.
             kept.retain(|element| others.binary_search_by(|member| member.compare_text(element)).is_ok() == present);
         } else {

@@ -1,0 +1,61 @@
+//! The forms in which a number is held, and how each is packed into a value.
+
+use super::Number;
+use super::deferred::Deferred;
+use super::float::Float;
+use crate::value::{Kind, Value};
+
+#[derive(Clone, Copy)]
+pub(super) enum Form<'a> {
+    /// An integer that fits its precision. Zero is positive.
+    Int {
+        value: i64,
+        precision: u16,
+    },
+    /// The 512-bit rounding of `digits / 10^scale`. The scale is not zero, nor is the last digit.
+    Dec {
+        digits: i64,
+        scale: u8,
+    },
+    Deferred(Deferred),
+    Big(&'a Float),
+}
+
+impl Number {
+    #[inline(always)]
+    pub(super) const fn int(value: i64, precision: u16) -> Self {
+        Self(Value::inline(Kind::Int, precision as u64, value.cast_unsigned()))
+    }
+
+    #[inline(always)]
+    pub(super) fn dec(digits: i64, scale: u8) -> Self {
+        Self(Value::inline(Kind::Dec, scale.into(), digits.cast_unsigned()))
+    }
+
+    #[inline(always)]
+    pub(super) fn deferred(deferred: Deferred) -> Self {
+        let (extra, bits) = deferred.pack();
+        Self(Value::inline(Kind::Deferred, extra, bits))
+    }
+
+    pub(super) fn big(float: Float) -> Self {
+        Self(Value::boxed(float, 0))
+    }
+
+    #[inline(always)]
+    pub(super) fn form(&self) -> Form<'_> {
+        let (extra, bits) = (self.0.extra(), self.0.bits());
+        match self.0.kind() {
+            Kind::Int => Form::Int { value: bits.cast_signed(), precision: extra as u16 },
+            Kind::Dec => Form::Dec { digits: bits.cast_signed(), scale: extra as u8 },
+            _ => self.0.payload().map_or_else(|| Form::Deferred(Deferred::unpack(extra, bits)), Form::Big),
+        }
+    }
+}
+
+impl From<Number> for Value {
+    #[inline]
+    fn from(number: Number) -> Self {
+        number.0
+    }
+}
