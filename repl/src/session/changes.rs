@@ -80,7 +80,9 @@ impl Repl<'_, '_> {
 
     /// Shows the problems of the files, or of a whole check, that were not there last time.
     pub(super) fn show_new_problems(&mut self, report: Option<&Report>) {
-        let is_shown = |it: &&Diagnostic| it.severity != Severity::Note && it.summary != "No configuration files";
+        // An empty folder is a fine place to try expressions.
+        let emptiness = self.session.program().emptiness();
+        let is_shown = |it: &&Diagnostic| it.severity != Severity::Note && Some(*it) != emptiness.as_ref();
         let problems: Vec<_> = match report {
             Some(report) => report.diagnostics.iter().filter(is_shown).cloned().collect(),
             None => self.session.problems().cloned().collect(),
