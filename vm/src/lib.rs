@@ -12,6 +12,7 @@ pub mod limits;
 pub mod memory;
 pub mod number;
 pub mod operator;
+pub mod path;
 pub mod regex;
 pub mod scan;
 pub mod source;

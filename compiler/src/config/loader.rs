@@ -78,22 +78,10 @@ impl Loader for BTreeMap<String, String> {
     }
 }
 
-/// `path` as seen from `folder`, with no `.` and as few `..` as can be.
+/// `path` as seen from `folder`, with no `.` and as few `..` as can be. A backslash separates names too.
 pub(crate) fn join(folder: &str, path: &str) -> String {
     let whole = if path.starts_with('/') { path.to_owned() } else { format!("{folder}/{path}") };
-    let mut parts: Vec<&str> = Vec::new();
-    for part in whole.split(['/', '\\']) {
-        match part {
-            "" | "." => {}
-            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
-            name => parts.push(name),
-        }
-    }
-    match whole.starts_with('/') {
-        true => format!("/{}", parts.join("/")),
-        false if parts.is_empty() => ".".to_owned(),
-        false => parts.join("/"),
-    }
+    hclvm_vm::path::clean(&whole.replace('\\', "/"))
 }
 
 #[cfg(test)]
@@ -107,6 +95,7 @@ mod tests {
             (".", "../../x", "../../x"),
             ("a", r".\b", "a/b"),
             ("a", "/x/../y", "/y"),
+            ("a", "/../y", "/y"),
         ];
         for (folder, path, joined) in cases {
             assert_eq!(super::join(folder, path), joined);

@@ -6,11 +6,12 @@ use std::fmt::Write;
 use std::str::Chars;
 use std::sync::Arc;
 
-use super::{Failure, path};
+use super::Failure;
 use crate::builtins::CallError;
 use crate::context::Context;
 use crate::host::{Entry, FileError};
 use crate::limits::Halt;
+use crate::path;
 use crate::regex::{self, Regex};
 
 /// What looking at one name costs, in steps.

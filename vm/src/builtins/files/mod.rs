@@ -1,7 +1,6 @@
 //! Paths, files and templates. The [`Host`](crate::host::Host) does the reading and the rendering.
 
 mod glob;
-mod path;
 mod template;
 
 use std::sync::Arc;
@@ -10,6 +9,7 @@ use super::encoding::base64;
 use super::{Body, Builtin, Call, CallError, Effect, Param, Ty};
 use crate::diagnostic::Diagnostic;
 use crate::host::{Contents, FileError};
+use crate::path;
 use crate::types::Type;
 use crate::value::{Marks, Origins, Quoted, Unknown, Value, Wait};
 
