@@ -33,13 +33,14 @@ impl Program {
 
     /// Compiles the module in another folder as the root.
     pub fn load_folder(loader: &dyn Loader, folder: &str) -> Arc<Self> {
-        Self::load_behind(loader, folder, Sources::default())
+        Self::load_behind(loader, folder, "", Sources::default())
     }
 
     /// The same, adding to `sources`, so that one report can point into several programs.
-    pub(crate) fn load_behind(loader: &dyn Loader, folder: &str, sources: Sources) -> Arc<Self> {
+    /// The keys of its installed modules start with `key_prefix`.
+    pub(crate) fn load_behind(loader: &dyn Loader, folder: &str, key_prefix: &str, sources: Sources) -> Arc<Self> {
         stack::ensure(|| {
-            let loaded = config::load(loader, folder, sources);
+            let loaded = config::load(loader, folder, key_prefix, sources);
             let (modules, sources, mut diagnostics) = (loaded.modules, loaded.sources, loaded.diagnostics);
             let is_loaded = !diagnostics.iter().any(Diagnostic::is_error);
             let files = modules.iter().flat_map(|module| &module.files);

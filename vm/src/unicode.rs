@@ -3,7 +3,8 @@
 use std::sync::LazyLock;
 
 use regex_syntax::hir::ClassUnicode;
-use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::canonical_combining_class;
+use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 
 use crate::regex::unicode_class;
 
@@ -47,6 +48,16 @@ pub(crate) fn compose(text: &str) -> String {
     }
     composed.extend(text[start..].nfc());
     composed
+}
+
+/// Whether normalising never joins the character to those before it, or moves it among them.
+pub(crate) fn starts_afresh(character: char) -> bool {
+    canonical_combining_class(character) == 0 && is_nfc_quick([character].into_iter()) == IsNormalized::Yes
+}
+
+/// Whether the character is one of the ASCII ones that nothing after it combines with. `=` can become `≠`.
+pub(crate) fn ends_combining(character: char) -> bool {
+    character.is_ascii() && !character.is_ascii_alphabetic() && !matches!(character, '<' | '=' | '>')
 }
 
 /// The one character of a case mapping, if it has just one and Unicode 15.0 has both.

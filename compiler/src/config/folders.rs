@@ -21,14 +21,14 @@ pub(crate) struct Loaded {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-pub(crate) fn load(loader: &dyn Loader, root: &str, sources: Sources) -> Loaded {
+pub(crate) fn load(loader: &dyn Loader, root: &str, key_prefix: &str, sources: Sources) -> Loaded {
     let loaded = Loaded { modules: Vec::new(), sources, diagnostics: Vec::new() };
     let mut folders = Folders {
         loader,
         loaded,
         by_path: HashMap::default(),
         call_paths: Vec::new(),
-        installed: Installed::new(loader),
+        installed: Installed::new(loader, key_prefix),
         absent: Vec::new(),
     };
     if folders.open(loader::join(".", root).into(), String::new(), None).is_none() {

@@ -58,19 +58,22 @@ pub(crate) fn is_local_source(source: &str) -> bool {
 /// The list of modules that `terraform init` left, read on first use.
 pub(super) struct Installed<'a> {
     loader: &'a dyn Loader,
+    /// What comes before a call's path in its key.
+    key_prefix: &'a str,
     manifest: OnceCell<Option<serde_json::Value>>,
 }
 
 impl<'a> Installed<'a> {
-    pub fn new(loader: &'a dyn Loader) -> Self {
-        Self { loader, manifest: OnceCell::new() }
+    pub fn new(loader: &'a dyn Loader, key_prefix: &'a str) -> Self {
+        Self { loader, key_prefix, manifest: OnceCell::new() }
     }
 
     /// The folder of a call's copy, unless the call has changed since it was installed.
     fn find(&self, call_path: &str, source: &str, constraints: Option<&str>) -> Option<String> {
         let read = || serde_json::from_slice(&self.loader.read(".terraform/modules/modules.json").ok()?).ok();
         let manifest = self.manifest.get_or_init(read).as_ref()?;
-        let entry = manifest["Modules"].as_array()?.iter().find(|entry| entry["Key"] == call_path)?;
+        let key = [self.key_prefix, call_path].concat();
+        let entry = manifest["Modules"].as_array()?.iter().find(|entry| entry["Key"] == key)?;
         let version = entry["Version"].as_str().and_then(Version::parse);
         let fits = version.zip(constraints).and_then(|(version, constraints)| version.satisfies(constraints));
         let path = loader::join(".", entry["Dir"].as_str()?);

@@ -108,7 +108,8 @@ impl Computed<'_> {
 
     fn output(&self, input: &Value) -> Value {
         let is_from = |kind| self.supply.is_some_and(|supply| supply.kind == kind);
-        // Terraform drops the marks of the input. They stay, because a secret must never be printed.
+        // Terraform drops the marks of the input. What they covered stays concealed: a secret must never be printed.
+        let input = &input.with_each_mark(Marks::only_concealed);
         match self.supplied("output").filter(|_| !self.is_stale("input", input)) {
             Some(unchanged) if is_from(SupplyKind::State) => input.clone().marked(unchanged.deep_marks()),
             Some(planned) if is_from(SupplyKind::Plan) => planned.marked(input.deep_marks()),

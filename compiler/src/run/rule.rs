@@ -152,7 +152,7 @@ fn invalid_message(rule: &Rule, detail: String) -> Diagnostic {
 
 fn secrecy(text: &Value) -> Option<&'static str> {
     let marks = text.marks();
-    (!marks.is_empty()).then(|| if marks.contains(Marks::SENSITIVE) { "sensitive" } else { "ephemeral" })
+    (!marks.is_empty()).then(|| if marks.contains(Marks::CONCEALED) { "sensitive" } else { "ephemeral" })
 }
 
 /// The message of a failed condition, or why it has none.

@@ -188,7 +188,8 @@ impl Suite {
                 run.program = config::is_local_source(source).then(|| {
                     let folder = config::join(".", source);
                     programs.iter().position(|program| program.root().path == folder).unwrap_or_else(|| {
-                        let program = Program::load_behind(loader, &folder, sources.clone());
+                        let program =
+                            Program::load_behind(loader, &folder, &key_prefix(&file.path, &run.name), sources.clone());
                         let errors = program.diagnostics().iter().filter(|_| !program.is_loaded).cloned();
                         diagnostics
                             .extend(errors.map(|error| Diagnostic { span: error.span.or(Some(*span)), ..error }));
@@ -216,4 +217,9 @@ impl Suite {
             given.for_each(|span| self.sources.conceal(span));
         }
     }
+}
+
+/// How `terraform get` starts the keys of the modules that a run's own module calls.
+fn key_prefix(file: &str, run: &str) -> String {
+    format!("test.{}.{run}.", file.strip_suffix(".tftest.hcl").unwrap_or(file).replace('/', "."))
 }

@@ -7,6 +7,7 @@ mod formats;
 mod limits;
 mod lint;
 mod manual;
+mod outlines;
 mod secrets;
 mod session;
 mod supplied;

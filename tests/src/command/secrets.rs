@@ -153,3 +153,43 @@ fn lines_that_cannot_hold_a_secret_are_still_quoted() {
     let project = Project::new(&[("main.tf", module), ("terraform.tfvars", "open = [1 2]\nsecret = \"zq-planted\"\n")]);
     project.run(&["check"]).expect(2, &["open = [1 2]"]).without(&["zq-planted"]);
 }
+
+#[test]
+fn the_output_of_terraform_data_is_hidden_but_not_sensitive() {
+    let module = r#"
+variable "key" { sensitive = true }
+resource "terraform_data" "a" { input = { key = var.key } }
+output "key" { value = terraform_data.a.output.key }
+check "short" {
+  assert {
+    condition     = upper(terraform_data.a.output.key) == ""
+    error_message = "It is ${terraform_data.a.output.key}."
+  }
+}
+"#;
+    let stored = r#"{"value": {"key": "hunter2"}, "type": ["object", {"key": "string"}]}"#;
+    let state = format!(
+        r#"{{"version": 4, "resources": [{{"mode": "managed", "type": "terraform_data", "name": "a",
+        "instances": [{{"attributes": {{"id": "1", "input": {stored}, "output": {stored}}}}}]}}]}}"#
+    );
+    let suite = "run \"r\" {\n  assert {\n    condition = output.key == \"\"\n    error_message = output.key\n  }\n  \
+                 expect_failures = [check.short]\n}\n";
+    let project = Project::new(&[
+        ("main.tf", module),
+        ("state.json", &state),
+        ("a.tftest.hcl", suite),
+        ("terraform.tfvars", "key = \"hunter2\""),
+    ]);
+    let unwanted = ["hunter2", "HUNTER2", "Output refers to sensitive values"];
+    for format in FORMATS {
+        project
+            .run(&["check", "--strict", "--state", "state.json", "--format", format])
+            .expect(1, &[])
+            .without(&unwanted);
+        project.run(&["test", "--format", format]).expect(1, &[]).without(&unwanted);
+    }
+    let eval = |text| project.run(&["eval", "--state", "state.json", text]);
+    eval("terraform_data.a.output").expect(0, &["(sensitive value)"]).without(&unwanted);
+    eval("issensitive(terraform_data.a.output.key)").expect(0, &["false"]);
+    eval("issensitive(terraform_data.a.input.key)").expect(0, &["true"]);
+}

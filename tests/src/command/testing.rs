@@ -64,11 +64,11 @@ variable "sizes" {
 }
 "#;
 
-fn run(name: &str, command: &str, body: &str) -> String {
+pub(super) fn run(name: &str, command: &str, body: &str) -> String {
     format!("run {name:?} {{\n  command = {command}\n{body}\n}}\n")
 }
 
-fn assert(condition: &str) -> String {
+pub(super) fn assert(condition: &str) -> String {
     format!("  assert {{\n    condition = {condition}\n    error_message = \"No.\"\n  }}\n")
 }
 
@@ -238,5 +238,21 @@ output "key" {
             let outcome = project.run(&["test", "--format", format]);
             assert_ne!(outcome.without(&["hunter2"]).status, 0, "{text}");
         }
+    }
+}
+
+#[test]
+fn the_module_of_a_run_has_installed_copies_of_its_own() {
+    let body = "module { source = \"./example\" }\n".to_owned() + &assert("module.m.answer == 42");
+    let project = Project::new(&[
+        ("main.tf", ""),
+        ("example/main.tf", r#"module "m" { source = "team/answer/any" }"#),
+        (".terraform/modules/copy/main.tf", r#"output "answer" { value = 42 }"#),
+        ("tests/a.tftest.hcl", &run("r", "plan", &body)),
+    ]);
+    for (key, status) in [("test.tests.a.r.m", "pass"), ("m", "undecided")] {
+        let entry = serde_json::json!({"Key": key, "Source": "team/answer/any", "Dir": ".terraform/modules/copy"});
+        project.write(".terraform/modules/modules.json", serde_json::json!({"Modules": [entry]}).to_string());
+        assert_eq!(project.run(&["test", "--json"]).json()["runs"][0]["status"], status, "{key}");
     }
 }

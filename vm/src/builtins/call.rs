@@ -235,12 +235,15 @@ impl Builtin {
     }
 
     /// Adds the declaration's promise to an unknown result, and the arguments' origins if it names none.
+    /// Outlines may then tell more.
     #[cold]
     fn finish_unknown(&self, result: &Value, call: &Call) -> Value {
         let Some(mut unknown) = result.unmarked().as_unknown().cloned() else { return result.clone() };
         if unknown.origins.as_slice().is_empty() {
             Unknown { origins: unknown.origins, outline: unknown.outline, .. } = call.unknown(Type::Dynamic);
         }
-        Value::from(if self.never_null { unknown.not_null() } else { unknown }).marked(result.marks())
+        let unknown = if self.never_null { unknown.not_null() } else { unknown };
+        let rule = self.outline_rule.filter(|_| unknown.outline.is_some());
+        rule.and_then(|rule| rule(call, &unknown)).unwrap_or_else(|| unknown.into()).marked(result.marks())
     }
 }

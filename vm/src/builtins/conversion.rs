@@ -1,6 +1,6 @@
 //! The functions that convert a value to a type.
 
-use super::{Body, Builtin, Call, CallError, Param, Ty};
+use super::{Body, Builtin, Call, CallError, Param, Ty, outlined};
 use crate::types::{Type, convert};
 use crate::value::Value;
 
@@ -25,6 +25,7 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
         .doc("Converts a list or tuple to a set, which drops repeats and has an order of its own.")
         .examples(&[(r#"toset(["b", "a", "b"])"#, r#"toset(["a", "b"])"#)]),
     conversion("tostring", Ty::String, |call| convert_to(call, &Type::String))
+        .outline_rule(outlined::to_string)
         .doc("Converts a number or bool to a string. Null stays null.")
         .examples(&[("tostring(1.50)", r#""1.5""#)]),
 ];

@@ -29,6 +29,7 @@ mod json;
 mod marks;
 mod network;
 mod numeric;
+mod outlined;
 mod regex;
 mod signature;
 mod special;

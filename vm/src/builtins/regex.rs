@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::{Builtin, Call, CallError, Param, Ty};
+use super::{Builtin, Call, CallError, Param, Ty, outlined};
 use crate::regex::{Form, Match, Regex, RegexError, compile};
 use crate::types::Type;
 use crate::unicode;
@@ -16,6 +16,7 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
     Builtin::new("regex", first_match)
         .params(PARAMS)
         .type_rule(match_type)
+        .outline_rule(outlined::first_match)
         .never_null()
         .doc(
             "The first match of an RE2 pattern: its text, a tuple of its groups, or an object of its named groups. \
@@ -30,6 +31,7 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
         .params(PARAMS)
         .returns(Ty::List(&Ty::Any))
         .type_rule(|call| match_type(call).map(Type::list))
+        .outline_rule(outlined::all_matches)
         .never_null()
         .doc("A list of every match of an RE2 pattern, each in the form that `regex` gives. It may be empty.")
         .examples(&[(r#"regexall("[a-z]+", "ab12cd")"#, r#"tolist(["ab", "cd"])"#)]),

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use super::{Call, CallError};
 use crate::types::Type;
-use crate::value::Value;
+use crate::value::{Unknown, Value};
 
 /// A [`Type`] that a constant can hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,6 +102,9 @@ pub type Body = fn(&Call) -> Result<Value, CallError>;
 /// Computes a function's result type from arguments that may be unknown.
 pub type TypeRule = fn(&Call) -> Result<Type, CallError>;
 
+/// Improves on an unknown result, given that every unknown in the arguments has an outline.
+pub(super) type OutlineRule = fn(&Call, &Unknown) -> Option<Value>;
+
 /// A built-in function. `Display` writes its signature.
 #[derive(Clone, Copy, Debug)]
 pub struct Builtin {
@@ -121,6 +124,7 @@ pub struct Builtin {
     pub examples: &'static [(&'static str, &'static str)],
     pub(super) body: Body,
     pub(super) type_rule: Option<TypeRule>,
+    pub(super) outline_rule: Option<OutlineRule>,
     pub(super) never_null: bool,
     pub(super) constant_time: bool,
 }
@@ -138,6 +142,7 @@ impl Builtin {
             examples: &[],
             body,
             type_rule: None,
+            outline_rule: None,
             never_null: false,
             constant_time: false,
         }
@@ -162,6 +167,11 @@ impl Builtin {
     /// It runs only then, so the body must refuse wrong types too.
     pub const fn type_rule(self, rule: TypeRule) -> Self {
         Self { type_rule: Some(rule), ..self }
+    }
+
+    /// Sets what the outlines of unknown arguments tell about the result.
+    pub(super) const fn outline_rule(self, rule: OutlineRule) -> Self {
+        Self { outline_rule: Some(rule), ..self }
     }
 
     /// Promises that an unknown result is not null.

@@ -4,7 +4,7 @@ use memchr::memmem;
 use smallvec::SmallVec;
 
 use super::numeric::whole;
-use super::{Body, Builtin, Call, CallError, Param, Ty, regex};
+use super::{Body, Builtin, Call, CallError, Param, Ty, outlined, regex};
 use crate::types::Type;
 use crate::value::Value;
 use crate::{grapheme, unicode};
@@ -24,8 +24,9 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
     string("chomp", |call| part(call, call.str(0).trim_end_matches(['\r', '\n'])))
         .doc("Removes the line breaks at the end.")
         .examples(&[(r#"chomp("a\r\n\n")"#, r#""a""#)]),
-    Builtin::new("endswith", ends_with)
-        .params(&[STR.unknown(), text("suffix")])
+    Builtin::new("endswith", |call| Ok(call.bytes(0).ends_with(call.bytes(1)).into()))
+        .params(&[STR, text("suffix")])
+        .outline_rule(outlined::ends_with)
         .returns(Ty::Bool)
         .never_null()
         .constant_time()
@@ -38,6 +39,7 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
     string("join", join)
         .params(&[text("separator")])
         .variadic(Param::new("lists", Ty::List(&Ty::String)))
+        .outline_rule(outlined::join)
         .doc("Joins the strings of one or more lists, with the separator between them.")
         .examples(&[(r#"join("-", ["a", "b"], ["c"])"#, r#""a-b-c""#)]),
     string("lower", |call| recase(call, u8::to_ascii_lowercase, unicode::to_lower))
@@ -58,13 +60,15 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
         .examples(&[(r#"split(",", "a,,b")"#, r#"tolist(["a", "", "b"])"#)]),
     Builtin::new("startswith", starts_with)
         .params(&[STR.unknown(), text("prefix")])
+        .outline_rule(outlined::starts_with)
         .returns(Ty::Bool)
         .never_null()
         .constant_time()
         .doc("Whether the string starts with the prefix.")
         .examples(&[(r#"startswith("ami-123", "ami-")"#, "true")]),
-    Builtin::new("strcontains", contains)
-        .params(&[STR.unknown(), text("substr")])
+    Builtin::new("strcontains", |call| Ok(memmem::find(call.bytes(0), call.bytes(1)).is_some().into()))
+        .params(&[STR, text("substr")])
+        .outline_rule(outlined::contains)
         .returns(Ty::Bool)
         .doc("Whether the substring occurs in the string.")
         .examples(&[(r#"strcontains("eu-west-1", "west")"#, "true")]),
@@ -84,6 +88,7 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
         .examples(&[(r#"trim("?!a!b?", "!?")"#, r#""a!b""#)]),
     string("trimprefix", |call| part(call, call.str(0).strip_prefix(call.str(1)).unwrap_or(call.str(0))))
         .params(&[STR, text("prefix")])
+        .outline_rule(outlined::trim_prefix)
         .doc("Removes the prefix once, if it is there.")
         .examples(&[(r#"trimprefix("v1.2", "v")"#, r#""1.2""#)]),
     string("trimspace", |call| part(call, call.str(0).trim()))
@@ -91,6 +96,7 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
         .examples(&[(r#"trimspace(" a b\n")"#, r#""a b""#)]),
     string("trimsuffix", |call| part(call, call.str(0).strip_suffix(call.str(1)).unwrap_or(call.str(0))))
         .params(&[STR, text("suffix")])
+        .outline_rule(outlined::trim_suffix)
         .doc("Removes the suffix once, if it is there.")
         .examples(&[(r#"trimsuffix("example.com.", ".")"#, r#""example.com""#)]),
     string("upper", |call| recase(call, u8::to_ascii_uppercase, unicode::to_upper))
@@ -129,23 +135,6 @@ fn trim(call: &Call) -> Result<Value, CallError> {
     let mut cutset: SmallVec<[char; 16]> = call.str(1).chars().collect();
     cutset.sort_unstable();
     part(call, call.str(0).trim_matches(|character| cutset.binary_search(&character).is_ok()))
-}
-
-fn contains(call: &Call) -> Result<Value, CallError> {
-    let holds = |text: &[u8]| memmem::find(text, call.bytes(1)).is_some();
-    Ok(match call.args[0].as_unknown().map(|unknown| unknown.text_outline()) {
-        None => holds(call.bytes(0)).into(),
-        Some(Some(outline)) if outline.texts().any(|text| holds(text.as_bytes())) => true.into(),
-        Some(_) => call.unknown(Type::Bool).into(),
-    })
-}
-
-fn ends_with(call: &Call) -> Result<Value, CallError> {
-    Ok(match call.args[0].as_unknown().map(|unknown| unknown.text_outline()) {
-        None => call.bytes(0).ends_with(call.bytes(1)).into(),
-        Some(Some(outline)) if outline.ending().as_bytes().ends_with(call.bytes(1)) => true.into(),
-        Some(_) => call.unknown(Type::Bool).into(),
-    })
 }
 
 fn starts_with(call: &Call) -> Result<Value, CallError> {

@@ -6,9 +6,9 @@ use super::fault::{FaultKind, failed};
 use super::frame::Stack;
 use super::{Machine, Step, stop};
 use crate::builtins::CallError;
-use crate::bytecode::{CallSite, Pc};
+use crate::bytecode::{CallSite, Op, Pc};
 use crate::types::{Constraint, Type};
-use crate::value::{Marks, Slot, Unknown, Value};
+use crate::value::{Marks, Outline, Slot, Unknown, Value};
 
 impl Machine<'_> {
     /// Replaces the arguments on the stack with the result.
@@ -154,9 +154,29 @@ impl Machine<'_> {
     #[inline]
     pub(super) fn can(&mut self, [value]: [&Value; 1], pc: Pc) -> Slot<'static> {
         match self.catch(pc) {
-            false if !is_settled(value) => Slot::own(Unknown::derived(Type::Bool, [value]).into()),
+            false if !is_settled(value) && !self.is_certain_match(value, pc) => {
+                Slot::own(Unknown::derived(Type::Bool, [value]).into())
+            }
             has_failed => Slot::bool(!has_failed),
         }
+    }
+
+    /// Whether the operand of the `can` at `pc` is a `regex` that must match, in a string that was only read.
+    ///
+    /// Building the string there could fail too: `can(regex("a", "a${x}"))` is false if `x` turns out null.
+    #[cold]
+    fn is_certain_match(&self, value: &Value, pc: Pc) -> bool {
+        let (chunk, call) = (self.chunk, pc - 1);
+        let only_reads = |op: &Op| {
+            matches!(op, Op::Const(_) | Op::Input(_) | Op::Local(_) | Op::LocalAttr(..) | Op::Attr(_) | Op::Index)
+                || matches!(op, Op::Cached(..) | Op::Store(_) | Op::Matches(_))
+        };
+        let outline = value.unmarked().as_unknown().and_then(|unknown| unknown.outline.as_ref());
+        let call = if matches!(chunk.code[call as usize], Op::Store(_)) { call - 1 } else { call };
+        outline.is_some_and(Outline::is_match)
+            && matches!(chunk.code[call as usize], Op::Call(site) if chunk.calls[site as usize].function.name == "regex")
+            && matches!(chunk.operands_of(call), [_, subject]
+                if chunk.code[subject.start as usize..call as usize].iter().all(only_reads))
     }
 }
 

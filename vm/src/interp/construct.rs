@@ -7,8 +7,7 @@ use super::{Machine, Step, stop};
 use crate::bytecode::Pc;
 use crate::limits::Halt;
 use crate::types::{Type, convert};
-use crate::value::outline::{Outline, Part};
-use crate::value::{Marks, Slot, Unknown, Value, View};
+use crate::value::{Marks, Outline, Slot, Unknown, Value, View};
 
 /// Terraform keeps no more of the known start of an unknown string.
 const LONGEST_PREFIX: usize = 128;
@@ -35,7 +34,7 @@ impl Machine<'_> {
         let Some(&(known_length, _)) = holes.first() else { return Ok(Value::from(self.text.as_str()).marked(marks)) };
         let known_length = if self.operands_failed(pc) { 0 } else { known_length.min(LONGEST_PREFIX) };
         let prefix = &self.text[..self.text.floor_char_boundary(known_length)];
-        let outline = outline(&self.text, &holes).filter(|_| !self.operands_failed(pc));
+        let outline = Outline::around(&self.text, &holes).filter(|_| !self.operands_failed(pc));
         let unknown = Unknown { outline, ..Unknown::derived(Type::String, parts.iter().map(|part| &**part)) };
         Ok(Value::from(unknown.not_null().starting_with(prefix)).marked(marks))
     }
@@ -43,8 +42,7 @@ impl Machine<'_> {
     /// Joins the results of a `%{ for }`.
     pub(super) fn join(&mut self, results: &Value, pc: Pc) -> Step<Value> {
         let Some(parts) = results.unmarked().elements().filter(|_| results.is_wholly_known()) else {
-            let marks = if results.is_known() { results.marks() } else { Marks::NONE };
-            return Ok(Value::from(Unknown::derived(Type::String, [results])).marked(marks));
+            return Ok(self.join_unknown(results, pc));
         };
         let marks = results.deep_marks();
         self.text.clear();
@@ -54,6 +52,17 @@ impl Machine<'_> {
             }
         }
         Ok(Value::from(self.text.as_str()).marked(marks))
+    }
+
+    #[cold]
+    fn join_unknown(&self, results: &Value, pc: Pc) -> Value {
+        let unknown = Unknown::derived(Type::String, [results]);
+        let parts = results.unmarked().elements().filter(|_| unknown.outline.is_some() && !self.operands_failed(pc));
+        match parts.and_then(Outline::of_parts) {
+            // Terraform has the whole text, and so all of its marks.
+            outline @ Some(_) => Value::from(Unknown { outline, ..unknown }.not_null()).marked(results.deep_marks()),
+            None => Value::from(unknown).marked(if results.is_known() { results.marks() } else { Marks::NONE }),
+        }
     }
 
     /// Adds a known value to the text, and says whether it has a text form.
@@ -100,15 +109,4 @@ impl Machine<'_> {
         }
         Unknown::derived(Type::Dynamic, operands.iter().step_by(2).map(|key| &**key)).into()
     }
-}
-
-/// The outline of `text` with unknowns put in at these offsets, if each of them has one.
-fn outline(text: &str, holes: &[(usize, &Value)]) -> Option<Outline> {
-    let (mut parts, mut start) = (Vec::new(), 0);
-    for &(offset, hole) in holes {
-        let inner = hole.as_unknown()?.text_outline()?;
-        parts.extend([Part::Known(&text[start..offset]), Part::Outlined(inner)]);
-        start = offset;
-    }
-    Outline::join(parts.into_iter().chain([Part::Known(&text[start..])]))
 }

@@ -64,14 +64,14 @@ impl Engine {
     }
 
     #[inline]
-    pub fn is_match(&self, text: &[u8]) -> bool {
+    pub fn is_match(&self, input: Input) -> bool {
         // Stopping early at a `\B` inside a character would skip a true match that began before it.
-        let input = Input::new(text).earliest(self.alphabet.is_ascii());
+        let input = input.earliest(self.alphabet.is_ascii());
         let scratch = &mut *self.scratch.get();
         let cache = scratch.dfa.get_or_insert_with(|| self.dfa.create_cache());
         let clearings = cache.clear_count();
         let is_match = self.dfa.try_search_fwd(cache, &input).expect(NEVER_GIVES_UP).is_some();
-        work::add(work::ALLOCATION + text.len() + (cache.clear_count() - clearings) * CLEARING);
+        work::add(work::ALLOCATION + input.haystack().len() + (cache.clear_count() - clearings) * CLEARING);
         is_match
     }
 

@@ -20,6 +20,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
+use regex_automata::Input;
 use regex_automata::util::primitives::NonMaxUsize;
 use smallvec::{SmallVec, smallvec};
 
@@ -79,7 +80,13 @@ impl Regex {
     /// Whether the pattern matches anywhere in `text`.
     #[inline]
     pub fn is_match(&self, text: &[u8]) -> bool {
-        self.engine(text).is_match(text)
+        self.engine(text).is_match(Input::new(text))
+    }
+
+    /// Whether the pattern matches inside `text`, with its anchors seeing what comes before and after.
+    pub(crate) fn is_match_between(&self, before: &str, text: &str, after: &str) -> bool {
+        let whole = [before, text, after].concat();
+        self.engine(whole.as_bytes()).is_match(Input::new(&whole).range(before.len()..before.len() + text.len()))
     }
 
     /// The matches in `text` that do not overlap, from left to right.

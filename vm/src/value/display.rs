@@ -46,7 +46,7 @@ pub fn is_printable(c: char) -> bool {
 fn placeholder(value: &Value) -> Option<&'static str> {
     match value.view() {
         _ if !value.is_known() => Some("(known after apply)"),
-        View::Marked(_, marks) if marks.contains(Marks::SENSITIVE) => Some("(sensitive value)"),
+        View::Marked(_, marks) if marks.contains(Marks::CONCEALED) => Some("(sensitive value)"),
         View::Marked(..) => Some("(ephemeral value)"),
         View::Number(number) if !number.is_printable() => Some("(a number too long to print)"),
         _ => None,

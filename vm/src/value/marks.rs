@@ -12,8 +12,10 @@ pub struct Marks(u8);
 impl Marks {
     /// No mark.
     pub const NONE: Self = Self(0);
-    /// The value must not be shown.
-    pub const SENSITIVE: Self = Self(1);
+    /// The value must not be shown, although Terraform has dropped its mark and asks nothing of it.
+    pub const CONCEALED: Self = Self(4);
+    /// The value must not be shown, and Terraform knows that. It includes [`Marks::CONCEALED`].
+    pub const SENSITIVE: Self = Self(1 | Self::CONCEALED.0);
     /// The value must not be shown or stored.
     pub const EPHEMERAL: Self = Self(2);
 
@@ -41,6 +43,11 @@ impl Marks {
     /// Whether every mark of `other` is here.
     pub fn contains(self, other: Self) -> bool {
         self.0 & other.0 == other.0
+    }
+
+    /// These marks, with [`Marks::CONCEALED`] in the place of [`Marks::SENSITIVE`].
+    pub fn only_concealed(self) -> Self {
+        if self.contains(Self::SENSITIVE) { self.without(Self::SENSITIVE) | Self::CONCEALED } else { self }
     }
 
     /// These marks, less those of `other`.
@@ -98,15 +105,17 @@ impl Value {
 
     /// The value with no mark anywhere.
     pub fn unmarked_deep(&self) -> Value {
-        let value = self.unmarked();
-        if value.deep_marks().is_empty() {
-            return value.clone();
-        }
-        match value.as_unknown() {
-            Some(open) => {
-                Unknown { attributes: open.attributes.as_ref().map(Value::unmarked_deep), ..open.clone() }.into()
-            }
-            None => value.map_elements(Value::unmarked_deep),
-        }
+        self.with_each_mark(|_| Marks::NONE)
+    }
+
+    /// The value with its own marks and those of everything inside it changed.
+    pub fn with_each_mark(&self, change: impl Fn(Marks) -> Marks + Copy) -> Value {
+        let (value, inner) = (self.unmarked(), |part: &Value| part.with_each_mark(change));
+        let changed = match value.as_unknown() {
+            _ if value.deep_marks().is_empty() => value.clone(),
+            Some(open) => Unknown { attributes: open.attributes.as_ref().map(inner), ..open.clone() }.into(),
+            None => value.map_elements(inner),
+        };
+        changed.marked(change(self.marks()))
     }
 }

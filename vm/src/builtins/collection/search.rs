@@ -1,7 +1,7 @@
 //! Functions that look through a collection, or through their arguments, for one answer.
 
 use super::{LIST, Outcome, QUICKER_TO_SCAN, element_type, expected};
-use crate::builtins::{Builtin, Call, CallError, Param, Ty};
+use crate::builtins::{Builtin, Call, CallError, Param, Ty, outlined};
 use crate::grapheme;
 use crate::number::Number;
 use crate::types::{Type, convert, unify_values};
@@ -26,6 +26,7 @@ pub static FUNCTIONS: &[Builtin] = &[
         .examples(&[("anytrue([false, true])", "true"), ("anytrue([])", "false")]),
     Builtin::new("coalesce", coalesce)
         .variadic(CANDIDATES)
+        .outline_rule(outlined::coalesce)
         .never_null()
         .doc("The first argument that is neither null nor `\"\"`, converted to the type that all of them share.")
         .examples(&[(r#"coalesce(null, "", "a")"#, r#""a""#), (r#"coalesce(1, "a")"#, r#""1""#)]),

@@ -6,10 +6,10 @@ mod verb;
 use smallvec::SmallVec;
 
 use self::verb::Verb;
-use super::{Builtin, Call, CallError, Param, Ty};
+use super::{Builtin, Call, CallError, Param, Ty, outlined};
 use crate::context::Context;
 use crate::types::Type;
-use crate::value::{Unknown, Value};
+use crate::value::{Outline, Unknown, Value};
 
 const FORMAT: &[Param] = &[Param::new("format", Ty::String)];
 const ARGS: Param = Param::new("args", Ty::Any).null().unknown().dynamic();
@@ -19,6 +19,7 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
         .params(FORMAT)
         .variadic(ARGS)
         .returns(Ty::String)
+        .outline_rule(format_outline)
         .never_null()
         .doc(
             "Fills in verbs: `%s` and `%q` for strings, `%d %b %o %x` for whole numbers, `%f %e %g` for any number, \
@@ -50,8 +51,35 @@ fn format(call: &Call) -> Result<Value, CallError> {
     Ok(text.into())
 }
 
-/// Appends `template` with its verbs replaced by known arguments, of which the last must be used.
-fn fill(out: &mut String, mut template: &str, args: &[&Value], context: &Context) -> Result<(), CallError> {
+/// A plain `%s` puts an unknown in as a template does.
+fn format_outline(call: &Call, result: &Unknown) -> Option<Value> {
+    let (mut text, mut unknowns) = (String::new(), Vec::new());
+    let append = |out: &mut String, verb: &Verb, arg| {
+        if Value::is_wholly_known(arg) {
+            return render::append(out, verb, arg, call.context);
+        }
+        unknowns.push((out.len(), arg));
+        let is_plain = verb.letter == b's' && verb.width == 0 && verb.precision.is_none();
+        if is_plain { Ok(()) } else { Err(verb.error("needs a known value")) }
+    };
+    fill_with(&mut text, call.args[0].as_str()?, &call.args[1..], call.context, append).ok()?;
+    Some(outlined::reshaped(result, Outline::around(&text, &unknowns)?))
+}
+
+/// Appends `template` with its verbs replaced by known arguments.
+fn fill(out: &mut String, template: &str, args: &[&Value], context: &Context) -> Result<(), CallError> {
+    fill_with(out, template, args, context, |out, verb, arg| render::append(out, verb, arg, context))
+}
+
+/// Appends `template`, and has `append` write the argument of each verb. The last argument must be used.
+#[inline]
+fn fill_with<'v>(
+    out: &mut String,
+    mut template: &str,
+    args: &[&'v Value],
+    context: &Context,
+    mut append: impl FnMut(&mut String, &Verb, &'v Value) -> Result<(), CallError>,
+) -> Result<(), CallError> {
     let (mut next, mut used) = (0, 0);
     while let Some(percent) = template.bytes().position(|byte| byte == b'%') {
         out.push_str(&template[..percent]);
@@ -64,7 +92,7 @@ fn fill(out: &mut String, mut template: &str, args: &[&Value], context: &Context
         let (verb, rest) = Verb::parse(source)?;
         let index = verb.argument.unwrap_or(next);
         let missing = || verb.error(format_args!("needs value {}, but there are {}", index + 1, args.len()));
-        render::append(out, &verb, args.get(index).ok_or_else(missing)?, context)?;
+        append(out, &verb, args.get(index).ok_or_else(missing)?)?;
         (template, next, used) = (rest, index + 1, used.max(index + 1));
     }
     context.limits.check_string(out.len() + template.len())?;
