@@ -53,6 +53,8 @@ fn what_holds_whatever_fills_the_holes_passes() {
             r#"format("%s://%[3]s/%[2]s", "https", "api", local.x) == local.url"#,
             r#"endswith(format("%s %03d%%", local.x, 7), " 007%")"#,
             r#"local.list == "- one;\n- ${local.x};\nend ${local.y}.""#,
+            r#"anytrue([for it in toset(["m", local.url]) : it == "m"])"#,
+            r#"{ for it in toset([["a", "m"], ["b", local.url]]) : it[0] => it[1] }.b == local.url"#,
             r#"endswith("${length(local.url)} bytes", " bytes")"#,
             r#"issensitive("%{ for part in [sensitive(local.x)] }${part},%{ endfor }")"#,
         ],
@@ -102,6 +104,12 @@ fn what_some_filling_would_change_stays_undecided() {
             r#"startswith(join(",", [for it in toset(["m", local.url]) : it]), "m,")"#,
             r#"startswith(join(",", [for it in setunion(["m"], [local.url]) : it]), "m,")"#,
             r#"startswith("%{ for it in toset(["m", local.url]) }${it},%{ endfor }", "m,")"#,
+            r#"[for it in toset(["m", local.url]) : it][0] == "m""#,
+            r#"(toset(["m", local.url])[*])[0] == "m""#,
+            r#"{ for it in toset(["m", local.url]) : "all" => it... }.all[0] == "m""#,
+            // So does their number.
+            r#"length([for it in toset(["m", tostring(local.x)]) : it]) == 2"#,
+            r#"!can({ for it in toset(["m", tostring(local.x)]) : "key" => it })"#,
         ],
     );
 }

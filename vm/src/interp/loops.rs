@@ -10,7 +10,7 @@ use super::iteration::BATCH;
 use super::{Machine, Step};
 use crate::bytecode::{Loop, Pc, Sink};
 use crate::types::{Type, convert};
-use crate::value::{Marks, Slot, Unknown, Value};
+use crate::value::{Marks, Origins, Slot, Unknown, Value};
 use crate::work;
 
 /// A shorter loop is over before threads would pay for themselves.
@@ -63,16 +63,29 @@ impl<'a> Machine<'a> {
         if (each.always_probes || !went_smoothly) && self.probe_filter(pass, first_fault)?.is_none() {
             return Ok((failed(Type::Dynamic).into_value(), each.end));
         }
+        let is_unordered = self.is_unordered(collection);
+        if is_unordered && matches!(each.sink, Sink::Tuple | Sink::Count | Sink::Groups) {
+            return Ok((Value::from(Unknown::derived(Type::Dynamic, [collection])).marked(gathered.marks), each.end));
+        }
         if let Some(reduced) =
             gathered.reduced().filter(|_| !self.operands_failed(pc) && self.faults.len() == first_fault)
         {
             return Ok((reduced, each.end + 1));
         }
-        if let Some(repeated) = gathered.sort_keys() {
-            self.raise(pc, FaultKind::DuplicateKey, [&repeated]);
-            self.faults.reassign(self.faults.len() - 1, pc, pass.is_secret);
+        match gathered.sort_keys() {
+            Some(_) if is_unordered => gathered.waits_for = Some(Origins::within([collection])),
+            Some(repeated) => {
+                self.raise(pc, FaultKind::DuplicateKey, [&repeated]);
+                self.faults.reassign(self.faults.len() - 1, pc, pass.is_secret);
+            }
+            None => {}
         }
         Ok((gathered.finish(collection), each.end))
+    }
+
+    /// Whether this is a set that a real plan may know, and so find in another order, or with fewer elements.
+    pub(super) fn is_unordered(&self, collection: &Value) -> bool {
+        collection.has_unknown_length() && self.is_unknown_only_offline(collection)
     }
 
     /// The result for a collection that is unknown, or is none at all.

@@ -190,7 +190,7 @@ impl Machine<'_> {
         Some(result.map_or_else(|| unknown_result(Type::Bool, sides), Value::from))
     }
 
-    fn is_unknown_only_offline(&self, value: &Value) -> bool {
+    pub(super) fn is_unknown_only_offline(&self, value: &Value) -> bool {
         Origins::within([value]).any_is_offline() && !self.context.host.is_console()
     }
 }

@@ -12,6 +12,11 @@ impl Machine<'_> {
         let source = pass.collection;
         match source.view() {
             _ if self.operands_failed(pass.pc) => Ok(failed(Type::Dynamic).into_value()),
+            View::Set(elements) if self.is_unordered(source) => {
+                let ty = self.splat_known(pass, elements.len())?.ty();
+                let ty = if ty.element().is_some() { ty } else { Type::Dynamic };
+                Ok(Unknown::derived(ty, [source]).not_null().with_length(1, Some(elements.len())).into())
+            }
             View::List(elements) | View::Set(elements) | View::Tuple(elements) => {
                 self.splat_known(pass, elements.len())
             }

@@ -3,7 +3,7 @@
 use super::{ConvertError, ObjectType, PathStep, Problem, Type, unify, unify_values};
 use crate::limits::Halt;
 use crate::number::Number;
-use crate::value::{Record, Unknown, Value, View, outline};
+use crate::value::{Record, Unknown, Value, View};
 use crate::work;
 
 /// The ticks for changing the type of one value, apart from its elements.
@@ -134,7 +134,7 @@ fn to_collection(value: &Value, to: &Type) -> Result<Value, ConvertError> {
     }
     Ok(match (to, value.as_record().map(Record::shape)) {
         (_, Some(shape)) => Value::map_of(element, shape.clone(), converted),
-        (Type::Set(_), _) => outline::unordered(Value::set(element, converted)),
+        (Type::Set(_), _) => Value::set(element, converted),
         _ => Value::list(element, converted),
     })
 }

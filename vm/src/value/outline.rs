@@ -209,27 +209,6 @@ impl Outline {
     }
 }
 
-/// A new set, without outlines if it has unknowns among other elements.
-///
-/// What fills the holes decides their order and number, so a loop over them must build no outline.
-#[inline]
-pub(crate) fn unordered(set: Value) -> Value {
-    if set.unmarked().has_unknown_length() { without_outlines(&set) } else { set }
-}
-
-#[cold]
-fn without_outlines(value: &Value) -> Value {
-    let bare = match value.unmarked().as_unknown() {
-        _ if value.is_wholly_known() => return value.clone(),
-        Some(unknown) => {
-            let attributes = unknown.attributes.as_ref().map(without_outlines);
-            Unknown { outline: None, attributes, ..unknown.clone() }.into()
-        }
-        None => value.unmarked().map_elements(without_outlines),
-    };
-    bare.marked(value.marks())
-}
-
 /// Whether every unknown in a value has an outline.
 pub(super) fn is_outlined(value: &Value) -> bool {
     let value = value.unmarked();

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use super::{Outcome, QUICKER_TO_SCAN, chain, converted, element_type, expected, settle};
 use crate::builtins::{Builtin, Call, CallError, Param, Ty};
 use crate::types::{Type, convert, unify, unify_values};
-use crate::value::{Value, View, outline};
+use crate::value::{Value, View};
 
 const SET: Ty = Ty::Set(&Ty::Any);
 const FIRST: &[Param] = &[Param::new("first_set", SET)];
@@ -74,7 +74,7 @@ fn unified_sets(call: &Call, shared: &Type, usable: fn(&Value) -> bool) -> Outco
 fn setunion(call: &Call) -> Outcome {
     let shared = shared_set_type(call)?;
     Ok(match unified_sets(call, &shared, Value::is_known)? {
-        Some(sets) => outline::unordered(Value::set(element_type(&sets[0]), chain(call, sets.iter())?)),
+        Some(sets) => Value::set(element_type(&sets[0]), chain(call, sets.iter())?),
         None => call.unknown(shared).into(),
     })
 }
@@ -145,7 +145,7 @@ fn setproduct(call: &Call) -> Outcome {
     } else {
         let mut rows = product_rows(call, &factors)?;
         let row = settle(row, &mut rows)?;
-        if is_set { outline::unordered(Value::set(row, rows)) } else { Value::list(row, rows) }
+        if is_set { Value::set(row, rows) } else { Value::list(row, rows) }
     };
     Ok(product.marked(call.marks()))
 }
