@@ -97,7 +97,7 @@ fn main() -> Result<ExitCode> {
 /// A section that fails does not stop the others.
 fn run(options: &Options) -> Result<ExitCode> {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    hclvm::prefer_huge_pages();
+    hclvm::prepare_heap();
     let bench = Bench::new(options)?;
     let mut status = ExitCode::SUCCESS;
     for &section in if options.sections.is_empty() { Section::value_variants() } else { &options.sections } {

@@ -13,8 +13,6 @@
 mod allocator;
 mod args;
 mod commands;
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-mod heap;
 pub mod output;
 mod process;
 pub mod report;
@@ -23,9 +21,9 @@ mod session;
 use std::ffi::OsString;
 
 pub use allocator::Counted;
-use hclvm_compiler::report::Verdict;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
-pub use heap::prefer_huge_pages;
+pub use allocator::prepare_heap;
+use hclvm_compiler::report::Verdict;
 use output::Tone;
 pub use process::Process;
 

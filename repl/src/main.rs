@@ -7,6 +7,6 @@ static ALLOCATOR: hclvm::Counted = hclvm::Counted;
 
 fn main() -> ExitCode {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    hclvm::prefer_huge_pages();
+    hclvm::prepare_heap();
     hclvm::run(std::env::args_os(), &mut hclvm::Process::current()).into()
 }
