@@ -18,6 +18,34 @@ pub fn ascii_before<const N: usize>(bytes: &[u8], stops: [u8; N]) -> usize {
     run_len(bytes, |word| control_or(word, stops) | word & HIGH_BITS)
 }
 
+/// [`text_before`], which also appends that text to `out`.
+#[inline(always)]
+pub fn copy_before<const N: usize>(bytes: &[u8], stops: [u8; N], out: &mut Vec<u8>) -> usize {
+    let (start, (words, tail)) = (out.len(), bytes.as_chunks::<8>());
+    for (index, word) in words.iter().enumerate() {
+        // Copying a whole word and taking some back needs no call of `memcpy`.
+        out.extend_from_slice(word);
+        let found = control_or(u64::from_le_bytes(*word), stops);
+        if found != 0 {
+            let len = index * 8 + found.trailing_zeros() as usize / 8;
+            out.truncate(start + len);
+            return len;
+        }
+    }
+    out.extend_from_slice(&tail[..text_before(tail, stops)]);
+    out.len() - start
+}
+
+/// Appends a character to text that [`copy_before`] is gathering.
+#[inline(always)]
+pub fn push(out: &mut Vec<u8>, character: char) {
+    if character.is_ascii() {
+        out.push(character as u8);
+    } else {
+        out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
+    }
+}
+
 /// Marks such bytes. The lowest mark is exact; those above it may come from a borrow, and are never looked at.
 #[inline(always)]
 fn control_or<const N: usize>(word: u64, stops: [u8; N]) -> u64 {
@@ -53,6 +81,15 @@ pub fn integer(bytes: &[u8]) -> Option<(i64, usize)> {
     None
 }
 
+/// The length of the number that `bytes` starts with, if it is digits, a point and digits.
+#[inline]
+pub fn decimal(bytes: &[u8]) -> Option<usize> {
+    let digits_end =
+        |start: usize| bytes[start..].iter().position(|byte| !byte.is_ascii_digit()).filter(|&len| len > 0);
+    let point = digits_end(0).filter(|&point| bytes[point] == b'.')?;
+    Some(point + 1 + digits_end(point + 1)?).filter(|&end| !matches!(bytes[end], b'.' | b'e' | b'E'))
+}
+
 /// How many spaces `bytes` starts with.
 #[inline(always)]
 pub fn spaces(bytes: &[u8]) -> usize {
@@ -69,8 +106,19 @@ fn run_len(bytes: &[u8], ends: impl Fn(u64) -> u64) -> usize {
             return index * 8 + found.trailing_zeros() as usize / 8;
         }
     }
-    let padded = tail.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
-    words.len() * 8 + ends(padded).trailing_zeros() as usize / 8
+    words.len() * 8 + ends(padded(tail)).trailing_zeros() as usize / 8
+}
+
+/// Fewer than eight bytes as a little-endian word. Reads that may overlap cover any length, with no loop.
+#[inline(always)]
+pub(crate) fn padded(bytes: &[u8]) -> u64 {
+    let at = |index: usize| bytes.get(index).map_or(0, |&byte| u64::from(byte) << (8 * index));
+    match (bytes.first_chunk(), bytes.last_chunk()) {
+        (Some(&first), Some(&last)) => {
+            u64::from(u32::from_le_bytes(first)) | u64::from(u32::from_le_bytes(last)) << (8 * (bytes.len() - 4))
+        }
+        _ => at(0) | at(1) | at(2),
+    }
 }
 
 #[cfg(test)]
@@ -86,6 +134,9 @@ mod tests {
             let end = |stops| if stops { len } else { bytes.len() };
             assert_eq!(text_before(&bytes, *b"\"\\"), end(byte < b' ' || b"\"\\".contains(&byte)));
             assert_eq!(ascii_before(&bytes, *b"{"), end(byte < b' ' || byte == b'{' || !byte.is_ascii()));
+            let mut copy = vec![0];
+            assert_eq!(copy_before(&bytes, *b"{", &mut copy), text_before(&bytes, *b"{"));
+            assert_eq!(copy[1..], bytes[..text_before(&bytes, *b"{")]);
             let letters: Vec<u8> = (0..bytes.len()).map(|at| if at == len { byte } else { b'z' }).collect();
             assert_eq!(name(&letters), end(!byte.is_ascii_alphanumeric() && !b"_-".contains(&byte)));
             assert_eq!(spaces(&bytes), end(byte != b' '));

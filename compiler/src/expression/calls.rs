@@ -186,7 +186,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// The function and arguments, if shortcuts are wanted and `id` is a plain call of `name`.
-    fn call_of(&self, name: &str, id: ExprId) -> Option<(&'static Builtin, &'a [ExprId])> {
+    pub fn call_of(&self, name: &str, id: ExprId) -> Option<(&'static Builtin, &'a [ExprId])> {
         match &self.ast[self.ast.unwrapped(id)] {
             Expr::Call(call) if self.optimizes && call.name.text == name && !call.expand_last => {
                 Some((builtins::find(name)?, &call.args))

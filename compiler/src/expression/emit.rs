@@ -69,6 +69,11 @@ impl<'a> Emitter<'a> {
     /// Emits an expression that the VM runs by itself: the whole, or one part of a loop.
     pub fn part(&mut self, id: ExprId) -> Operand {
         let operand = self.lower(id);
+        self.end_part(operand)
+    }
+
+    /// Ends a part whose value has been emitted.
+    pub fn end_part(&mut self, operand: Operand) -> Operand {
         self.control(Op::Return, operand.span, &[]);
         self.frame.now -= 1;
         operand

@@ -62,9 +62,14 @@ impl Levels {
 }
 
 impl Emitter<'_> {
+    /// One bit for each loop that can change the expression, the outermost lowest. `None` outside loops.
+    pub fn changing_loops(&self, id: ExprId) -> Option<u64> {
+        self.levels.0.get(&id).copied().filter(|_| !self.binders.is_empty())
+    }
+
     /// How many loops, from the outermost on, can change the expression. `None` outside loops.
     pub fn invariant_level(&self, id: ExprId) -> Option<usize> {
-        let bits = self.levels.0.get(&id).filter(|_| !self.binders.is_empty())?;
+        let bits = self.changing_loops(id)?;
         Some((u64::BITS - bits.leading_zeros()) as usize).filter(|&level| level < Levels::DEEPEST)
     }
 

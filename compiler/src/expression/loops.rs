@@ -38,7 +38,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn emit_loop(&mut self, collection: ExprId, binder: Binder<'a>, body: Body, sink: Sink, span: Span) -> Operand {
-        let index = if sink == Sink::Splat { None } else { self.index_cell(collection) };
+        let steady_level = self.invariant_level(collection).filter(|&level| level < self.binders.len());
         let collection = self.lower(collection);
         let number = add(&mut self.chunk.loops, Loop::default());
         let code = self.emit(Op::Loop(number), span, &[collection]);
@@ -58,6 +58,12 @@ impl<'a> Emitter<'a> {
         let filter = body.filter.map(|filter| self.part(filter));
         let key = body.key.map(|key| self.part(key));
         let value = self.part(body.value).start;
+        let condition = match (body.filter, sink) {
+            (Some(filter), _) => Some((filter, false)),
+            (None, Sink::All | Sink::Any) => Some((body.value, sink == Sink::All)),
+            _ => None,
+        };
+        let join = condition.zip(steady_level).and_then(|((id, dull), level)| self.join(id, dull, level)).map(Box::new);
         let (end, slots, cells) = (self.next_pc(), self.frame.most, self.cells.pop().unwrap_or_default().into());
         let first = filter.or(key.filter(|_| sink != Sink::SameKeys));
         let mut parts = self.chunk.code[first.map_or(value, |first| first.start) as usize..].iter();
@@ -65,7 +71,7 @@ impl<'a> Emitter<'a> {
             |op: &Op| matches!(*op, Op::Local(slot) | Op::LocalAttr(slot, _) if usize::from(slot) == variables - 2);
         let reads_key = parts.any(is_key);
         self.chunk.loops[number as usize] =
-            Loop { sink, filter, key, value, end, slots, cells, index, reads_key, always_probes: !self.optimizes };
+            Loop { sink, filter, key, value, end, slots, cells, join, reads_key, always_probes: !self.optimizes };
 
         self.binders.pop();
         (self.frame, self.level, self.places) = (outer_frame, outer_level, outer_places);

@@ -143,7 +143,7 @@ impl Emitter<'_> {
     }
 
     /// The type that an expression has for any inputs, unless it fails and leaves an unknown of no type.
-    fn foreseen_type(&self, id: ExprId) -> Option<Primitive> {
+    pub fn foreseen_type(&self, id: ExprId) -> Option<Primitive> {
         // Chains of conditionals ask again at each link, so the look ahead is bounded.
         self.type_within(id, &mut 32)
     }

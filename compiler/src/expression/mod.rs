@@ -8,6 +8,7 @@ mod constant;
 mod decision;
 mod emit;
 mod invariants;
+mod join;
 mod literal;
 mod loops;
 mod lower;

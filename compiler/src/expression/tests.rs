@@ -150,8 +150,12 @@ fn expression() -> BoxedStrategy<String> {
 
 /// Searches that run often enough, on enough elements, to be given an index.
 fn search() -> BoxedStrategy<String> {
-    let tests =
-        &["v.n == x", "x == v.n", "v.n != x", "v.n == x % 4", r#"v.s == "${x}""#, "v.s < 2", "k != x", "v.n > 1"];
+    #[rustfmt::skip]
+    let tests = &[
+        "v.n == x", "x == v.n", "v.n != x", "v.n == x % 4", r#"v.s == "${x}""#, "v.s < 2", "k != x", "v.n > 1",
+        r#"upper(v.s) == "${x % 3}""#, "v.n + 1 != x", "k % 4 == x", "v.n + x == 9", "contains([v.n, k, k], x)", "v.s",
+        "[true, false, 3][x % 3]", "k == [1, null][x % 2]", "[k > 2, [][0]][0]", "x.y > 1", "(k > 5 ? x > 2 : false)",
+    ];
     let predicate = select(tests).prop_map(str::to_owned);
     let predicate = predicate.prop_recursive(2, 4, 2, |inner| fill(&["(@ && @)", "(@ || @)", "!(@)"], inner));
     let searches = &[
@@ -169,7 +173,7 @@ fn search() -> BoxedStrategy<String> {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 300, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
+        cases: 600, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
     })]
 
     #[test]

@@ -4,6 +4,7 @@
 //! with an error, or with anything to compute, is left to the parser.
 
 mod native;
+mod strings;
 #[cfg(test)]
 mod tests;
 mod typed;

@@ -1,6 +1,6 @@
 //! A pull reader of the literal subset of HCL.
 //!
-//! Punctuation, ASCII names, plain strings and integers are nearly all of a large file, and are
+//! Punctuation, ASCII names, strings and plain numbers are nearly all of a large file, and are
 //! read here byte by byte. For anything else, the lexer is started on the spot.
 
 use std::borrow::Cow;
@@ -11,6 +11,7 @@ use hclvm_vm::scan;
 use hclvm_vm::value::{Item, Pull, Value};
 
 use super::VarFile;
+use super::strings::Strings;
 use crate::syntax::text::{Quoting, dedent, unescape};
 use crate::syntax::{MAX_NESTING, Start, Token, Tokens, content_start};
 
@@ -26,12 +27,13 @@ pub(super) struct Native<'a> {
     depth: usize,
     /// Whether nothing has been read since the file, a tuple or an object began.
     just_opened: bool,
+    strings: Strings,
 }
 
 impl<'a> Native<'a> {
     pub fn new(text: &'a str) -> Self {
         let at = content_start(text);
-        Self { text, at, start: at, depth: 0, just_opened: true }
+        Self { text, at, start: at, depth: 0, just_opened: true, strings: Strings::default() }
     }
 
     #[inline(always)]
@@ -123,6 +125,19 @@ impl<'a> Native<'a> {
         }
     }
 
+    #[inline(never)]
+    fn other_scalar(&mut self) -> Option<Value> {
+        let rest = &self.text[self.at..];
+        let quick = match rest.as_bytes().first()? {
+            b'"' => self.strings.quoted(rest),
+            b'<' => self.strings.heredoc(rest),
+            _ => scan::decimal(rest.as_bytes()).and_then(|len| Some((Number::parse(&rest[..len])?.into(), len))),
+        };
+        let Some((value, len)) = quick else { return self.lexed_scalar() };
+        self.at += len;
+        Some(value)
+    }
+
     fn lexed_scalar(&mut self) -> Option<Value> {
         let mut lexer = self.lexer();
         match self.take(&mut lexer)? {
@@ -200,7 +215,7 @@ impl<'a> Pull<'a> for Native<'a> {
             b'"' => self.plain_string().map(Value::normalized_string),
             _ => self.plain_integer(),
         };
-        plain.or_else(|| self.lexed_scalar()).map(Item::Scalar).ok_or(NotLiteral)
+        plain.or_else(|| self.other_scalar()).map(Item::Scalar).ok_or(NotLiteral)
     }
 
     #[inline(always)]

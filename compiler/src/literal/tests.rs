@@ -136,12 +136,24 @@ fn damaged(text: &str, index: usize) -> String {
     text.chars().enumerate().filter(|&(at, _)| at != index).map(|(_, character)| character).collect()
 }
 
+#[rustfmt::skip]
+const TEXT: &[&str] =
+    &["a", "A", " ", "  ", "\n", "\n", "\n ", "\r\n", "\t", "$", "%", "{", "}", "\\", "\\\"", "\\u0024", "é", "\u{301}", "some words"];
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 2_000, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
     #[test]
     fn the_fast_path_agrees_with_the_parser(value in value(&NATIVE), ty in select(TYPES), index in 0..100_usize) {
         read_checked(&damaged(&format!("v = {value}\nw = null"), index), Syntax::Native, ty);
+    }
+
+    #[test]
+    fn strings_are_read_as_the_parser_reads_them(
+        form in select(&["\"@\"", "<<A\n@\nA", "<<-A\n  @\n  A "][..]),
+        pieces in prop::collection::vec(select(TEXT), 0..8),
+    ) {
+        read_checked(&format!("v = {}\n", form.replace('@', &pieces.concat())), Syntax::Native, "string");
     }
 
     #[test]

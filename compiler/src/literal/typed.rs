@@ -19,14 +19,14 @@ pub(super) struct Habits {
     within: Vec<Habits>,
 }
 
-pub(super) struct Typed<'a, R> {
+pub(super) struct Typed<R> {
     pub reader: R,
-    parts: Assembler<'a>,
+    parts: Assembler,
     /// The attributes of the objects that are being read, innermost last, each in key order.
     attributes: Vec<Option<Value>>,
 }
 
-impl<'a, R: VarFile<'a>> Typed<'a, R> {
+impl<'a, R: VarFile<'a>> Typed<R> {
     pub fn new(reader: R) -> Self {
         Self { reader, parts: Assembler::default(), attributes: Vec::new() }
     }
@@ -84,7 +84,7 @@ impl<'a, R: VarFile<'a>> Typed<'a, R> {
         while self.parts.read_key(&mut self.reader).ok()? {
             self.keep_next(element, habits)?;
         }
-        self.parts.record(start, &self.reader, |shape, values| Value::map_of(element.ty().clone(), shape, values)).ok()
+        self.parts.record(start, &self.reader, Some(element.ty())).ok()
     }
 
     fn object(&mut self, shape: &Shape, declared: &[Attribute], habits: &mut Habits) -> Option<Value> {

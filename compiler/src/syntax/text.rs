@@ -70,7 +70,8 @@ fn apply_escapes(text: &str, quoting: Quoting) -> Result<Cow<'_, str>, Range<usi
 }
 
 /// The character that the escape at the start of `text` stands for, and the escape's length.
-fn backslash_escape(text: &str) -> Option<(char, usize)> {
+#[inline]
+pub(crate) fn backslash_escape(text: &str) -> Option<(char, usize)> {
     let code_point = |len: usize| {
         let code = text.get(2..len)?.chars().try_fold(0, |code, digit| Some(code << 4 | digit.to_digit(16)?))?;
         Some((char::from_u32(code)?, len))

@@ -70,7 +70,9 @@ impl Listing<'_> {
                 let parts = [("if", each.filter), ("key", each.key)];
                 let parts = parts.into_iter().filter_map(|(name, part)| Some(format!("{name} {}, ", part?.start)));
                 let sink = format!("{:?}", each.sink).to_lowercase();
-                ("loop", format!("{sink}: {}value {} -> {}", parts.collect::<String>(), each.value, each.end))
+                let join = each.join.as_ref().map(|join| format!(", join {} = {}", join.element.key, join.search.key));
+                let (parts, join) = (parts.collect::<String>(), join.unwrap_or_default());
+                ("loop", format!("{sink}: {parts}value {}{join} -> {}", each.value, each.end))
             }
             Op::Return => ("return", String::new()),
             Op::SkipIf(value, end) => ("skip_if", format!("{value} -> {end}")),

@@ -128,12 +128,35 @@ pub struct Loop {
     pub slots: usize,
     /// How many cells hold values that stay the same through the loop.
     pub cells: usize,
-    /// Where a loop around this one keeps an index of the collection, if it does not change that.
-    pub index: Option<CellId>,
+    /// How to find the only elements that matter, if a loop around this one leaves the collection as it is.
+    pub join: Option<Box<Join>>,
     /// Whether any part reads the key variable, the key of [`Sink::SameKeys`] aside.
     pub reads_key: bool,
     /// Whether to try the `if` clause on unknowns, as HCL does, even where that cannot fail.
     pub always_probes: bool,
+}
+
+/// An equality between something of a loop's element and something from outside the loop, without which an element
+/// adds nothing to the result. Its parts follow those of the loop.
+#[derive(Clone, Debug)]
+pub struct Join {
+    /// Where the loop around it keeps the index.
+    pub index: CellId,
+    /// What is computed once for each element.
+    pub element: JoinSide,
+    /// What is computed once for each run of the loop.
+    pub search: JoinSide,
+    /// Whether the element's one key is a list, which must contain the other key.
+    pub is_membership: bool,
+}
+
+/// The parts for one side of a [`Join`].
+#[derive(Clone, Debug)]
+pub struct JoinSide {
+    /// Gives a tuple of what is compared.
+    pub key: Pc,
+    /// Other operands of the condition, which would fail on an element that is passed over unless they are bools.
+    pub bools: Box<[Pc]>,
 }
 
 /// What a [`Loop`] makes of its results.

@@ -8,6 +8,7 @@ use super::fault::{FaultKind, failed};
 use crate::bytecode::{Pc, Primitive};
 use crate::types::{ConvertError, Problem, Type, convert, unify, unify_values};
 use crate::value::{Bound, Slot, Unknown, Value, View};
+use crate::work;
 
 impl Primitive {
     /// Whether `value` is a known and unmarked value of this type.
@@ -108,8 +109,27 @@ fn shared_type(then: &Value, otherwise: &Value) -> Option<Type> {
     match (then, otherwise) {
         (null, other) | (other, null) if is_bare_null(null) => Some(other.ty()),
         _ if then.is_dynamic() || otherwise.is_dynamic() => Some(Type::Dynamic),
-        _ => unify([&then.ty(), &otherwise.ty()]),
+        _ if let Some(ty) = beside_empty(then, otherwise).or_else(|| beside_empty(otherwise, then)) => Some(ty),
+        _ => {
+            let ty = then.ty();
+            if otherwise.has_type(&ty) { Some(ty) } else { unify([&ty, &otherwise.ty()]) }
+        }
     }
+}
+
+/// The type of `on ? [a, b] : []` or `on ? { a = 1 } : {}` where the elements are alike, without a search for it.
+fn beside_empty(full: &Value, empty: &Value) -> Option<Type> {
+    let collection = match (full.view(), empty.view()) {
+        (View::List(_) | View::Tuple(_), View::Tuple([])) => Type::list,
+        (View::Map(_) | View::Object(_), View::Object(record)) if record.values().is_empty() => Type::map,
+        _ => return None,
+    };
+    let alike = || {
+        let (first, rest) = full.elements()?.split_first()?;
+        work::add(rest.len());
+        Some(first.ty()).filter(|ty| rest.iter().all(|element| element.has_type(ty)))
+    };
+    full.element_type().cloned().or_else(alike).filter(|element| !element.has_dynamic()).map(collection)
 }
 
 /// Beside a list or map of no element type, the elements of a tuple or object must agree as they stand:

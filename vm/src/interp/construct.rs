@@ -1,7 +1,5 @@
 //! Templates, and objects with computed keys.
 
-use std::fmt::Write;
-
 use super::fault::FaultKind;
 use super::{Machine, Step, stop};
 use crate::bytecode::Pc;
@@ -75,7 +73,7 @@ impl Machine<'_> {
             }
             View::Bool(value) => self.text.push_str(if value { "true" } else { "false" }),
             View::Number(number) if number.is_printable() => {
-                write!(self.text, "{number}").expect("a string takes any text");
+                number.write_to(&mut self.text);
                 self.pay_if_due(pc)?;
             }
             View::Number(_) => return Err(stop(Halt::TOO_MANY_DIGITS, pc)),

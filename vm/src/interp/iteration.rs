@@ -1,5 +1,6 @@
 //! The iterations of a loop.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
 use smallvec::SmallVec;
@@ -7,13 +8,13 @@ use smallvec::SmallVec;
 use super::fault::FaultKind;
 use super::frame::{Frame, Scope};
 use super::gather::Gathered;
-use super::join::Join;
-use super::loops::Pass;
+use super::join::Candidates;
+use super::loops::{Pass, key_at};
 use super::sweep::Sweep;
 use super::{Machine, Step, stop};
 use crate::bytecode::{AttributeName, Decision, Loop, Op, Pc, Sink};
 use crate::types::{Type, convert};
-use crate::value::{Slot, Value, View, prefetch};
+use crate::value::{Slot, Value, prefetch};
 use crate::work;
 
 /// Limits and interruption are checked after this many iterations.
@@ -43,7 +44,7 @@ enum Form<'a> {
 enum Skip<'v> {
     Nothing,
     Sweep(Sweep<'v>),
-    Join(Join<'v>),
+    Join(Candidates<'v>),
 }
 
 struct Body<'a> {
@@ -59,11 +60,7 @@ impl<'a> Machine<'a> {
         'a: 'v,
     {
         let (each, elements) = (pass.each, pass.collection.elements().unwrap_or_default());
-        let keys = match pass.collection.view() {
-            View::Map(record) | View::Object(record) => record.shape().keys(),
-            View::Set(members) => members,
-            _ => &[],
-        };
+        let keys = pass.keys();
         let mut gathered = Gathered::new(each, pass.collection, range.len());
         let body = Body {
             filter: each.filter.map(|filter| self.part(filter.start)),
@@ -72,9 +69,14 @@ impl<'a> Machine<'a> {
         };
         let reads_key = each.reads_key || each.sink == Sink::SameKeys && body.key.is_some();
         let mut frame = pass.frame();
-        let cells: SmallVec<[_; 4]> = SmallVec::from_slice(&frame.cells);
-        let scope = Scope { variables: pass.outer.variables, cells: &cells };
-        let (first_fault, mut index, mut skip) = (self.faults.len(), range.start, Skip::Nothing);
+        let cells = OnceCell::new();
+        let (first_fault, mut index) = (self.faults.len(), range.start);
+        let mut skip = match &each.join {
+            Some(join) if self.is_unmarked => {
+                self.candidates(join, pass, &mut frame)?.map_or(Skip::Nothing, Skip::Join)
+            }
+            _ => Skip::Nothing,
+        };
 
         while index < range.end {
             let length = match skip {
@@ -104,7 +106,7 @@ impl<'a> Machine<'a> {
                 if reads_key {
                     prefetch::elements_after(keys, index);
                 }
-                let key = || keys.get(index).map_or_else(|| Slot::own(index.into()), Slot::lent);
+                let key = || key_at(keys, index);
                 let position = self.faults.len();
                 frame.bind(reads_key.then(key), &elements[index]);
                 self.iterate_once(&body, &mut frame, &mut gathered, pass)?;
@@ -116,20 +118,14 @@ impl<'a> Machine<'a> {
             }
             self.pay_if_due(pass.pc)?;
             if index < range.end {
-                let dull = body.dull_answer(&gathered);
-                skip = dull.map_or(Skip::Nothing, |dull| self.skip(dull, pass, &elements[index], scope));
+                skip = body.dull_answer(&gathered).map_or(Skip::Nothing, |(decision, dull)| {
+                    let cells = cells.get_or_init(|| SmallVec::<[_; 4]>::from_slice(&frame.cells));
+                    let scope = Scope { variables: pass.outer.variables, cells };
+                    Skip::Sweep(self.sweep(decision, dull, &elements[index], scope))
+                });
             }
         }
         Ok(gathered)
-    }
-
-    fn skip<'v>(&self, dull: (&'v Decision, bool), pass: Pass<'v>, sample: &'v Value, scope: Scope<'v>) -> Skip<'v>
-    where
-        'a: 'v,
-    {
-        let elements = pass.collection.elements().unwrap_or_default();
-        let join = pass.each.index.and_then(|cell| self.join_on(dull, elements, &scope.cell(cell).index, scope));
-        join.map_or_else(|| Skip::Sweep(self.sweep(dull.0, dull.1, sample, scope)), Skip::Join)
     }
 
     fn part(&self, start: Pc) -> Part<'a> {

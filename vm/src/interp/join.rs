@@ -1,78 +1,96 @@
-//! An inner loop that looks for the elements equal to something, as in `[for b in all : b if b.name == a.name]`.
-//!
-//! One false operand decides a `&&` and drops the faults of the other, whichever comes first. So only the
-//! elements that pass such an `==` need to be looked at, and an index finds them.
+//! Finds the elements that a [`Join`] can match, through an index that all runs of its loop share.
 
-use super::Machine;
-use super::frame::Scope;
-use super::positions::{LazyPositions, Positions};
-use crate::bytecode::{Branch, Decision, Place};
-use crate::operator::BinaryOp;
-use crate::value::Value;
+use super::frame::Frame;
+use super::loops::{Pass, key_at};
+use super::positions::Positions;
+use super::{Machine, Step};
+use crate::bytecode::{Join, JoinSide};
+use crate::value::{Slot, Value, prefetch};
 
 /// The elements that can add something to a loop's result.
-pub(super) struct Join<'v> {
+pub(super) struct Candidates<'v> {
     positions: &'v Positions,
-    candidate: Option<usize>,
+    entry: Option<usize>,
 }
 
-impl Join<'_> {
+impl Candidates<'_> {
     /// The first of them from `start` on, or else `end`.
+    ///
+    /// The very first element counts too: a fault in its filter is what makes a loop try that on unknowns.
     #[inline]
     pub fn next(&mut self, start: usize, end: usize) -> usize {
-        while let Some(passed) = self.candidate.filter(|&candidate| candidate < start) {
-            self.candidate = self.positions.after(passed);
+        while let Some(passed) = self.entry.filter(|&entry| self.positions.at(entry) < start) {
+            self.entry = self.positions.after(passed);
         }
-        self.candidate.map_or(end, |candidate| candidate.min(end))
+        if start == 0 { 0 } else { self.entry.map_or(end, |entry| self.positions.at(entry).min(end)) }
     }
 }
 
-impl Machine<'_> {
-    /// The join for a decision whose answer `dull` adds nothing. `scope` is as for a sweep.
-    pub(super) fn join_on<'v>(
-        &self,
-        (decision, dull): (&Decision, bool),
-        elements: &[Value],
-        index: &'v LazyPositions,
-        scope: Scope,
-    ) -> Option<Join<'v>> {
-        // Chosen by the code alone, since every run of the loop shares the index.
-        let variable = |place| match place {
-            Place::Local(slot) | Place::LocalAttr(slot, _) => usize::from(slot).checked_sub(scope.variables.len()),
-            _ => None,
+impl<'a> Machine<'a> {
+    /// The candidates for this run of a loop, once there is an index and if every value at hand is ordinary.
+    #[inline(never)]
+    pub(super) fn candidates<'v>(
+        &mut self,
+        join: &Join,
+        pass: Pass<'v>,
+        frame: &mut Frame<'v>,
+    ) -> Step<Option<Candidates<'v>>>
+    where
+        'a: 'v,
+    {
+        let (length, mut stop) = (pass.collection.elements().map_or(0, <[Value]>::len), None);
+        let build = || self.index_elements(join, pass, frame).map_err(|error| stop = Some(error)).ok()?;
+        let Some(positions) = pass.outer.cell(join.index).index.get(length, build) else {
+            return stop.map_or(Ok(None), Err);
         };
-        let (key, wanted) = decision.tests.iter().enumerate().find_map(|(number, test)| {
-            let [left, right] = test.operands;
-            let sides = match (variable(left), variable(right)) {
-                (Some(1), None) => (left, right),
-                (None, Some(1)) => (right, left),
-                _ => return None,
-            };
-            let is_equality = matches!(test.op, BinaryOp::Equal | BinaryOp::NotEqual);
-            (is_equality && forces(decision, number, test.op == BinaryOp::NotEqual, dull)).then_some(sides)
-        })?;
-        let wanted = self.read(wanted, scope).filter(|wanted| wanted.is_plain() && !wanted.is_null())?;
-        let positions = index.get(elements, |element| match key {
-            Place::LocalAttr(_, name) => self.chunk.attributes[name as usize].find_in(element),
-            _ => Some(element),
-        })?;
-        Some(Join { positions, candidate: positions.first(wanted) })
+        let wanted = self.join_key(&join.search, frame)?;
+        // A null equals the nulls of every type, which the index tells apart.
+        let wanted = wanted.filter(|keys| !keys.elements().unwrap_or_default().iter().any(Value::is_null));
+        Ok(wanted.map(|wanted| Candidates { positions, entry: positions.first(simplified(&wanted)) }))
+    }
+
+    fn index_elements<'v>(&mut self, join: &Join, pass: Pass<'v>, frame: &mut Frame<'v>) -> Step<Option<Positions>>
+    where
+        'a: 'v,
+    {
+        let mut entries = Vec::new();
+        for (position, element) in prefetch::walk(pass.collection.elements().unwrap_or_default()).enumerate() {
+            frame.bind(Some(key_at(pass.keys(), position)), element);
+            let Some(keys) = self.join_key(&join.element, frame)? else { return Ok(None) };
+            match (join.is_membership, simplified(&keys)) {
+                (false, key) => entries.push((key.clone(), position)),
+                (true, list) if let Some(members) = list.as_sequence() => {
+                    entries.extend(members.iter().map(|member| (member.clone(), position)));
+                }
+                (true, _) => return Ok(None),
+            }
+            if self.context.limits.check_values(entries.len()).is_err() {
+                return Ok(None);
+            }
+            self.pay_if_due(pass.pc)?;
+        }
+        Ok(Some(Positions::new(entries.into_iter())))
+    }
+
+    /// The tuple of one side's keys, unless anything about that side is unusual.
+    fn join_key<'v>(&mut self, side: &JoinSide, frame: &mut Frame<'v>) -> Step<Option<Slot<'v>>>
+    where
+        'a: 'v,
+    {
+        let first_fault = self.faults.len();
+        let keys = self.execute(frame, side.key)?;
+        let mut is_ordinary = keys.is_plain();
+        for &part in &side.bools {
+            is_ordinary =
+                is_ordinary && self.faults.len() == first_fault && self.execute(frame, part)?.as_bool().is_some();
+        }
+        is_ordinary &= self.faults.len() == first_fault;
+        self.faults.truncate(first_fault);
+        Ok(is_ordinary.then_some(keys))
     }
 }
 
-/// Whether this outcome of one test gives this answer, whatever the other tests give.
-fn forces(decision: &Decision, number: usize, outcome: bool, answer: bool) -> bool {
-    // Branches lead only forward, so one pass finds the tests that can be reached.
-    let mut reached = 1_u64;
-    for (index, test) in decision.tests.iter().enumerate() {
-        let outcomes = [false, true].into_iter().filter(|&each| index != number || each == outcome);
-        for branch in outcomes.filter(move |_| reached >> index & 1 == 1).map(|each| test.next[usize::from(each)]) {
-            match branch {
-                Branch::Test(next) => reached |= 1 << next,
-                Branch::Answer(other) if other != answer => return false,
-                Branch::Answer(_) => {}
-            }
-        }
-    }
-    true
+/// A lone key stands for its tuple, which then need not be kept.
+fn simplified(keys: &Value) -> &Value {
+    if let Some([only]) = keys.elements() { only } else { keys }
 }

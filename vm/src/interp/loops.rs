@@ -10,7 +10,7 @@ use super::iteration::BATCH;
 use super::{Machine, Step};
 use crate::bytecode::{Loop, Pc, Sink};
 use crate::types::{Type, convert};
-use crate::value::{Marks, Origins, Slot, Unknown, Value};
+use crate::value::{Marks, Origins, Slot, Unknown, Value, View};
 use crate::work;
 
 /// A shorter loop is over before threads would pay for themselves.
@@ -31,6 +31,16 @@ pub(super) struct Pass<'v> {
 impl<'v> Pass<'v> {
     pub fn frame(&self) -> Frame<'v> {
         Frame::inside(self.outer, self.each.slots, self.cells)
+    }
+
+    /// The keys of the elements. A list or tuple has none.
+    #[inline]
+    pub fn keys(&self) -> &'v [Value] {
+        match self.collection.view() {
+            View::Map(record) | View::Object(record) => record.shape().keys(),
+            View::Set(members) => members,
+            _ => &[],
+        }
     }
 }
 
@@ -149,4 +159,10 @@ impl<'a> Machine<'a> {
         }
         Ok(whole)
     }
+}
+
+/// The key of the element at `index`, given [`Pass::keys`].
+#[inline(always)]
+pub(super) fn key_at(keys: &[Value], index: usize) -> Slot<'_> {
+    keys.get(index).map_or_else(|| Slot::own(index.into()), Slot::lent)
 }

@@ -6,42 +6,47 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use foldhash::{HashMap, HashMapExt};
 
-use crate::value::{Value, prefetch};
+use crate::value::Value;
 use crate::work;
 
-/// Ends a chain of positions.
+/// Ends a chain of entries.
 const NONE: u32 = u32::MAX;
 
 /// Where each key occurs among some elements.
 pub(super) struct Positions {
+    /// The first entry of each key.
     first: HashMap<Value, u32>,
-    /// For each element, the next that has the same key.
-    next: Vec<u32>,
+    /// A position, and the next entry that has the same key.
+    entries: Vec<(u32, u32)>,
 }
 
 impl Positions {
-    /// `None` unless every element has a key, and one that is known and unmarked.
-    fn new<'v>(elements: &'v [Value], key_of: impl Fn(&'v Value) -> Option<&'v Value>) -> Option<Self> {
-        work::add(elements.len() * work::ALLOCATION);
-        let keys = prefetch::walk(elements).map(|element| key_of(element).filter(|key| key.is_plain()));
-        let keys = keys.collect::<Option<Vec<_>>>()?;
-        let (mut first, mut next) = (HashMap::with_capacity(keys.len()), vec![NONE; keys.len()]);
-        for (position, key) in keys.into_iter().enumerate().rev() {
-            next[position] = first.insert(key.clone(), position as u32).unwrap_or(NONE);
+    /// The index of known and unmarked keys, each with its position, in the order of those.
+    pub fn new(keys: impl ExactSizeIterator<Item = (Value, usize)> + DoubleEndedIterator) -> Self {
+        work::add(keys.len() * work::ALLOCATION);
+        let (mut first, mut entries) = (HashMap::with_capacity(keys.len()), Vec::with_capacity(keys.len()));
+        for (key, position) in keys.rev() {
+            entries.push((position as u32, first.insert(key, entries.len() as u32).unwrap_or(NONE)));
         }
-        Some(Self { first, next })
+        Self { first, entries }
     }
 
-    /// The first position whose key equals `wanted`, which must be known, unmarked and not null.
+    /// The first entry whose key equals `wanted`, which must be known, unmarked and not null.
     #[inline]
     pub fn first(&self, wanted: &Value) -> Option<usize> {
-        self.first.get(wanted).map(|&position| position as usize)
+        self.first.get(wanted).map(|&entry| entry as usize)
     }
 
-    /// The next position that has the same key as this one.
+    /// The next entry that has the same key as this one.
     #[inline]
-    pub fn after(&self, position: usize) -> Option<usize> {
-        Some(self.next[position]).filter(|&next| next != NONE).map(|next| next as usize)
+    pub fn after(&self, entry: usize) -> Option<usize> {
+        Some(self.entries[entry].1).filter(|&next| next != NONE).map(|next| next as usize)
+    }
+
+    /// The position of an entry.
+    #[inline]
+    pub fn at(&self, entry: usize) -> usize {
+        self.entries[entry].0 as usize
     }
 }
 
@@ -53,20 +58,16 @@ pub(super) struct LazyPositions {
 }
 
 impl LazyPositions {
-    /// The index, if it is worth having by now. The arguments must be the same on every call.
+    /// The index of this many elements, if it is worth having by now and can be built.
     #[inline]
-    pub fn get<'v>(
-        &self,
-        elements: &'v [Value],
-        key_of: impl Fn(&'v Value) -> Option<&'v Value>,
-    ) -> Option<&Positions> {
+    pub fn get(&self, length: usize, build: impl FnOnce() -> Option<Positions>) -> Option<&Positions> {
         const QUICKER_TO_SCAN: usize = 12;
         /// Building the index costs about as much as this many scans.
         const SCANS: u32 = 8;
         let is_due = || self.built.get().is_some() || self.requests.fetch_add(1, Relaxed) >= SCANS;
-        if elements.len() <= QUICKER_TO_SCAN || !is_due() {
+        if length <= QUICKER_TO_SCAN || !is_due() {
             return None;
         }
-        self.built.get_or_init(|| Positions::new(elements, key_of)).as_ref()
+        self.built.get_or_init(build).as_ref()
     }
 }

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::Machine;
 use super::frame::{Cell, Scope};
 use super::operators::compare;
+use super::positions::Positions;
 use crate::builtins::merge_records;
 use crate::bytecode::{Branch, Decision, Layout, Pattern, Pc, Place, Search};
 use crate::regex;
@@ -80,9 +81,10 @@ impl<'a> Machine<'a> {
         let [list, wanted] = given.map(Value::unmarked);
         let is_ordinary = list.is_plain() && wanted.is_plain() && !wanted.is_null() && !self.operands_failed(pc);
         let (elements, is_set) = (list.as_sequence().filter(|_| is_ordinary)?, matches!(list.view(), View::Set(_)));
-        let position = match cell.and_then(|cell| cell.index.get(elements, Some)) {
+        let build = || Some(Positions::new(elements.iter().cloned().zip(0..elements.len())));
+        let position = match cell.and_then(|cell| cell.index.get(elements.len(), build)) {
             _ if is_set && search == Search::Index => return None,
-            Some(positions) => positions.first(wanted),
+            Some(positions) => positions.first(wanted).map(|entry| positions.at(entry)),
             // The function itself searches a set of strings by halves.
             None if is_set && elements.len() > SHORT && wanted.is_string() => return None,
             None => {

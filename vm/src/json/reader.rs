@@ -171,7 +171,7 @@ impl<'a> Reader<'a> {
         self.at += 1;
         let plain = self.plain_text();
         if self.text.as_bytes().get(self.at) != Some(&b'"') {
-            return self.escaped_string(plain.to_owned()).map(Cow::Owned);
+            return self.escaped_string(plain).map(Cow::Owned);
         }
         self.at += 1;
         Ok(Cow::Borrowed(plain))
@@ -183,21 +183,24 @@ impl<'a> Reader<'a> {
         &self.text[start..self.at]
     }
 
-    fn escaped_string(&mut self, mut decoded: String) -> Result<String, Error> {
+    fn escaped_string(&mut self, start: &str) -> Result<String, Error> {
+        const ROOM: usize = 400;
+        let bytes = self.text.as_bytes();
+        let mut decoded = Vec::with_capacity(start.len() + ROOM);
+        decoded.extend_from_slice(start.as_bytes());
         loop {
-            match &self.text.as_bytes()[self.at..] {
+            match &bytes[self.at..] {
                 [b'"', ..] => break,
                 rest @ [b'\\', ..] => {
                     let (character, len) = escape(rest).ok_or(self.error(Problem::Escape))?;
-                    decoded.push(character);
-                    self.at += len;
-                    decoded.push_str(self.plain_text());
+                    scan::push(&mut decoded, character);
+                    self.at += len + scan::copy_before(&rest[len..], *b"\"\\", &mut decoded);
                 }
                 _ => return Err(self.unexpected(Problem::Control)),
             }
         }
         self.at += 1;
-        Ok(decoded)
+        Ok(String::from_utf8(decoded).expect("the text was cut only at ASCII"))
     }
 }
 
@@ -272,6 +275,7 @@ fn number_len(text: &[u8]) -> Option<usize> {
 }
 
 /// The character that the escape at the start of `text` stands for, and the escape's length.
+#[inline]
 fn escape(text: &[u8]) -> Option<(char, usize)> {
     let character = match *text.get(1)? {
         b'u' => return unicode_escape(text),

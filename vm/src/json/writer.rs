@@ -3,8 +3,8 @@
 use std::fmt::{self, Display, Formatter, Write};
 
 use crate::limits::Halt;
-use crate::value::{Value, View};
-use crate::work;
+use crate::value::{Value, View, prefetch};
+use crate::{scan, work};
 
 /// Why a value has no JSON form. `Display` gives a clause in lower case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +60,7 @@ impl Writer {
                 work::refuse(Halt::TOO_MANY_DIGITS);
                 return Err(WriteError::Number);
             }
-            View::Number(number) => self.display(number),
+            View::Number(number) => number.write_to(&mut self.out),
             View::String(text) => self.string(text),
             View::List(values) | View::Set(values) | View::Tuple(values) => self.collection('[', &[], values, ']')?,
             View::Map(record) | View::Object(record) => {
@@ -78,8 +78,9 @@ impl Writer {
             if index > 0 {
                 self.out.push(',');
             }
-            if let Some(key) = keys.get(index) {
-                self.value(key)?;
+            prefetch::contents_after(values, index);
+            if let Some(key) = keys.get(index).and_then(Value::as_str) {
+                self.string(key);
                 self.out.push(':');
             }
             self.value(value)?;
@@ -89,34 +90,32 @@ impl Writer {
     }
 
     /// Characters that matter to HTML and JavaScript are escaped too.
-    fn string(&mut self, text: &str) {
-        let is_plain = |byte| matches!(byte, b' '..=b'~') & !matches!(byte, b'"' | b'\\' | b'<' | b'>' | b'&');
-        if text.bytes().all(is_plain) {
-            self.out.push('"');
-            self.out.push_str(text);
-            return self.out.push('"');
-        }
-        let needs_escape = |next| matches!(next, '\0'..' ' | '"' | '\\' | '<' | '>' | '&' | '\u{2028}' | '\u{2029}');
+    #[inline]
+    fn string(&mut self, mut text: &str) {
+        /// Also the first byte of the line and paragraph separators.
+        const STOPS: [u8; 6] = *b"\"\\<>&\xe2";
         self.out.push('"');
-        let mut written = 0;
-        for (at, character) in text.char_indices().filter(|&(_, next)| needs_escape(next)) {
-            self.out.push_str(&text[written..at]);
-            written = at + character.len_utf8();
-            match character {
-                '"' | '\\' => self.out.extend(['\\', character]),
-                '\x08' => self.out.push_str(r"\b"),
-                '\x0c' => self.out.push_str(r"\f"),
-                '\n' => self.out.push_str(r"\n"),
-                '\r' => self.out.push_str(r"\r"),
-                '\t' => self.out.push_str(r"\t"),
-                _ => self.display(format_args!(r"\u{:04x}", u32::from(character))),
-            }
+        loop {
+            let (plain, rest) = text.split_at(scan::text_before(text.as_bytes(), STOPS));
+            self.out.push_str(plain);
+            let Some(character) = rest.chars().next() else { return self.out.push('"') };
+            self.special(character);
+            text = &rest[character.len_utf8()..];
         }
-        self.out.push_str(&text[written..]);
-        self.out.push('"');
     }
 
-    fn display(&mut self, item: impl Display) {
-        write!(self.out, "{item}").expect("a string accepts any text");
+    fn special(&mut self, character: char) {
+        match character {
+            '"' | '\\' => self.out.extend(['\\', character]),
+            '\x08' => self.out.push_str(r"\b"),
+            '\x0c' => self.out.push_str(r"\f"),
+            '\n' => self.out.push_str(r"\n"),
+            '\r' => self.out.push_str(r"\r"),
+            '\t' => self.out.push_str(r"\t"),
+            ..'\x7f' | '\u{2028}' | '\u{2029}' => {
+                write!(self.out, r"\u{:04x}", u32::from(character)).expect("a string accepts any text");
+            }
+            _ => self.out.push(character),
+        }
     }
 }

@@ -75,11 +75,23 @@ impl Number {
 
     #[inline(never)]
     fn combine(&self, other: &Self, operation: Operation) -> Outcome {
+        let precision = self.precision().max(other.precision());
+        let is_result = |term: &Self| term.precision() == precision && term.is_fraction();
+        match (operation, self.as_small(), other.as_small()) {
+            (Operation::Add | Operation::Subtract, _, Some(0)) if is_result(self) => return Ok(self.clone()),
+            (Operation::Add, Some(0), _) if is_result(other) => return Ok(other.clone()),
+            _ => {}
+        }
         if let Some(deferred) = Deferred::new(operation, self, other) {
             return Ok(deferred.as_decimal().unwrap_or(Self::deferred(deferred)));
         }
-        let (left, right) = (self.to_float(), other.to_float());
-        operation.apply(&left, &right, left.precision.max(right.precision)).map(Self::from_float)
+        if precision == LITERAL_PRECISION.into()
+            && let (Some(left), Some(right)) = (self.to_wide(), other.to_wide())
+            && let Some(result) = left.apply(operation, &right)
+        {
+            return Ok(Self::from_wide(result));
+        }
+        operation.apply(&self.to_float(), &other.to_float(), precision).map(Self::from_float)
     }
 
     /// `self + other`.
@@ -149,6 +161,7 @@ impl Number {
         match self.form() {
             Form::Int { value, precision } if value != 0 && value != i64::MIN => Self::int(-value, precision),
             Form::Dec { digits, scale } if digits != i64::MIN => Self::dec(-digits, scale),
+            Form::Wide(&wide) => Self::wide(wide.negated()),
             _ => {
                 let float = self.to_float().into_owned();
                 Self::from_float(Float { negative: !float.negative, ..float })
@@ -179,6 +192,7 @@ impl Number {
                 let (numerator, denominator) = deferred.ratio();
                 Self::int(numerator.div_euclid(denominator) + i64::from(up), deferred.precision)
             }
+            Form::Wide(wide) => Self::literal(wide.truncated().0 + i64::from(up) - i64::from(wide.negative)),
             Form::Big(float) => Self::from_float(float.to_integer(up != float.negative, float.precision)),
         }
     }

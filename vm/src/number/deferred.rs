@@ -5,6 +5,7 @@
 
 use super::arithmetic::Operation;
 use super::float::Float;
+use super::wide::Wide;
 use super::{Form, LITERAL_PRECISION, Number, power_of_ten};
 
 /// With 32-bit digits, this keeps both parts of a ratio within 64 bits.
@@ -73,6 +74,14 @@ impl Deferred {
         };
         let (scaled, divisor) = (i64::from(self.digits[0]) * power_of_ten(MAX_SCALE), i64::from(self.digits[1]));
         (scaled % divisor == 0).then(|| Number::decimal(scaled / divisor, MAX_SCALE))
+    }
+
+    pub fn to_wide(self) -> Option<Wide> {
+        let quickly = || {
+            let [left, right] = [0, 1].map(|side| Wide::of_decimal(self.digits[side].into(), self.scales[side]));
+            left?.apply(self.operation, &right?)
+        };
+        (self.precision == LITERAL_PRECISION).then(quickly).flatten().or_else(|| Wide::of_float(&self.evaluate()))
     }
 
     pub fn evaluate(self) -> Float {

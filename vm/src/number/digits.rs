@@ -18,13 +18,8 @@ pub(super) struct Digits {
 
 impl Digits {
     /// The digits of `value / 10^scale`.
-    pub fn of_decimal(mut value: u64, scale: u8) -> Self {
-        let mut text = SmallVec::<[u8; 24]>::new();
-        while value > 0 {
-            text.push(b'0' + (value % 10) as u8);
-            value /= 10;
-        }
-        text.reverse();
+    pub fn of_decimal(value: u64, scale: u8) -> Self {
+        let text = SmallVec::<[u8; 24]>::from_slice(itoa::Buffer::new().format(value).as_bytes());
         Self { point: text.len() as i64 - i64::from(scale), text }.trimmed()
     }
 

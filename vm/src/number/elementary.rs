@@ -4,7 +4,7 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
 
-use super::float::Float;
+use super::float::{Float, power_of_two};
 
 /// Splits a positive finite float into a fraction in `0.5..1` and a power of two. A subnormal is read as normal.
 fn split(value: f64) -> (f64, i64) {
@@ -14,7 +14,8 @@ fn split(value: f64) -> (f64, i64) {
 
 /// `value × 2^power`, rounded once.
 fn scaled(value: f64, power: i64) -> f64 {
-    Float::from_f64(value).shifted(power).to_f64()
+    let product = value * power_of_two(power);
+    if power.abs() < 1000 && product.is_normal() { product } else { Float::from_f64(value).shifted(power).to_f64() }
 }
 
 /// The natural logarithm, by fdlibm's series in `s = f / (2 + f)`.

@@ -267,6 +267,6 @@ fn nearest_f64(mantissa: &UBig, exponent: i64) -> f64 {
 }
 
 /// Two to a power, which is clamped to the range of normal floats.
-fn power_of_two(power: i64) -> f64 {
+pub(super) fn power_of_two(power: i64) -> f64 {
     f64::from_bits(((power.clamp(-1022, 1023) + 1023) as u64) << 52)
 }

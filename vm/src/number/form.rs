@@ -3,6 +3,7 @@
 use super::Number;
 use super::deferred::Deferred;
 use super::float::Float;
+use super::wide::Wide;
 use crate::value::{Kind, Value};
 
 #[derive(Clone, Copy)]
@@ -18,6 +19,8 @@ pub(super) enum Form<'a> {
         scale: u8,
     },
     Deferred(Deferred),
+    /// A fraction of 512 bits, of a size that is [kept](Wide::is_kept).
+    Wide(&'a Wide),
     Big(&'a Float),
 }
 
@@ -38,6 +41,11 @@ impl Number {
         Self(Value::inline(Kind::Deferred, extra, bits))
     }
 
+    #[inline]
+    pub(super) fn wide(wide: Wide) -> Self {
+        Self(Value::boxed(wide, 0))
+    }
+
     pub(super) fn big(float: Float) -> Self {
         Self(Value::boxed(float, 0))
     }
@@ -48,6 +56,7 @@ impl Number {
         match self.0.kind() {
             Kind::Int => Form::Int { value: bits.cast_signed(), precision: extra as u16 },
             Kind::Dec => Form::Dec { digits: bits.cast_signed(), scale: extra as u8 },
+            _ if let Some(wide) = self.0.payload() => Form::Wide(wide),
             _ => self.0.payload().map_or_else(|| Form::Deferred(Deferred::unpack(extra, bits)), Form::Big),
         }
     }

@@ -13,16 +13,19 @@ mod parse;
 mod print;
 #[cfg(test)]
 mod tests;
+mod wide;
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 
 pub use arithmetic::NumberError;
+use deferred::Deferred;
 pub(crate) use float::Float;
 use float::Magnitude;
 use form::Form;
 pub use print::Notation;
+pub(crate) use wide::Wide;
 
 use crate::value::Value;
 
@@ -46,7 +49,9 @@ impl Number {
 
     /// A float with 53 bits of precision, or `None` for a NaN.
     pub fn from_f64(value: f64) -> Option<Self> {
-        (!value.is_nan()).then(|| Self::from_float(Float::from_f64(value)))
+        let whole = Some(value as i64).filter(|&whole| whole != 0 && whole as f64 == value);
+        let small = whole.and_then(|whole| Self::small(whole, f64::MANTISSA_DIGITS as u16));
+        small.or_else(|| (!value.is_nan()).then(|| Self::from_float(Float::from_f64(value))))
     }
 
     /// Positive or negative infinity.
@@ -73,7 +78,45 @@ impl Number {
         crate::work::add(8 * crate::work::ALLOCATION);
         let integer = float.to_i64().filter(|&value| value != 0 || !float.negative);
         let small = integer.and_then(|value| Self::small(value, float.precision.try_into().ok()?));
-        small.unwrap_or_else(|| Self::big(float))
+        let wide =
+            || (float.precision == LITERAL_PRECISION.into()).then(|| Wide::of_float(&float))?.map(Self::from_wide);
+        small.or_else(wide).unwrap_or_else(|| Self::big(float))
+    }
+
+    #[inline]
+    fn from_wide(wide: Wide) -> Self {
+        crate::work::add(2 * crate::work::ALLOCATION);
+        match wide.is_kept().then(|| wide.truncated()) {
+            Some((whole, true)) => Self::literal(whole),
+            Some(_) => Self::wide(wide),
+            None => Self::from_float(wide.to_float()),
+        }
+    }
+
+    /// The same value in 512 bits, unless it is zero or takes the general form.
+    #[inline]
+    fn to_wide(&self) -> Option<Wide> {
+        match self.form() {
+            Form::Int { value, .. } => Wide::of_decimal(value, 0),
+            Form::Dec { digits, scale } => Wide::of_decimal(digits, scale),
+            Form::Deferred(deferred) => deferred.to_wide(),
+            Form::Wide(wide) => Some(*wide),
+            Form::Big(_) => None,
+        }
+    }
+
+    #[inline]
+    fn precision(&self) -> u32 {
+        match self.form() {
+            Form::Int { precision, .. } | Form::Deferred(Deferred { precision, .. }) => precision.into(),
+            Form::Dec { .. } | Form::Wide(_) => LITERAL_PRECISION.into(),
+            Form::Big(float) => float.precision,
+        }
+    }
+
+    #[inline]
+    fn has_literal_precision(&self) -> bool {
+        self.precision() == LITERAL_PRECISION.into()
     }
 
     fn to_float(&self) -> Cow<'_, Float> {
@@ -87,6 +130,7 @@ impl Number {
                 Cow::Owned(Float::quotient(digits < 0, &dividend, &divisor, exponent, LITERAL_PRECISION.into()))
             }
             Form::Deferred(deferred) => Cow::Owned(deferred.evaluate()),
+            Form::Wide(wide) => Cow::Owned(wide.to_float()),
             Form::Big(float) => Cow::Borrowed(float),
         }
     }
@@ -97,7 +141,7 @@ impl Number {
         match self.form() {
             Form::Int { value, .. } => Some((value, 0)),
             Form::Dec { digits, scale } => Some((digits, scale)),
-            Form::Deferred(_) | Form::Big(_) => None,
+            Form::Deferred(_) | Form::Wide(_) | Form::Big(_) => None,
         }
     }
 
@@ -115,7 +159,7 @@ impl Number {
     pub fn to_i64(&self) -> Option<i64> {
         match self.form() {
             Form::Int { value, .. } => Some(value),
-            Form::Dec { .. } | Form::Deferred(_) => None,
+            Form::Dec { .. } | Form::Deferred(_) | Form::Wide(_) => None,
             Form::Big(float) => float.to_i64(),
         }
     }
@@ -135,7 +179,7 @@ impl Number {
     pub fn is_integer(&self) -> bool {
         match self.form() {
             Form::Int { .. } => true,
-            Form::Dec { .. } | Form::Deferred(_) => false,
+            Form::Dec { .. } | Form::Deferred(_) | Form::Wide(_) => false,
             Form::Big(float) => float.is_integer(),
         }
     }
@@ -160,6 +204,7 @@ impl Number {
         match self.form() {
             Form::Int { value: digits, .. } | Form::Dec { digits, .. } => digits < 0,
             Form::Deferred(deferred) => deferred.ratio().0 < 0,
+            Form::Wide(wide) => wide.negative,
             Form::Big(float) => float.negative,
         }
     }
@@ -179,7 +224,9 @@ impl Number {
             (Some((a, x)), Some((b, y))) => {
                 (i128::from(a) * i128::from(power_of_ten(y))).cmp(&(i128::from(b) * i128::from(power_of_ten(x))))
             }
-            _ => self.compare_roughly(other).unwrap_or_else(|| self.to_float().compare(&other.to_float())),
+            _ if let Some(order) = self.compare_roughly(other) => order,
+            _ if let (Some(left), Some(right)) = (self.to_wide(), other.to_wide()) => left.compare(&right),
+            _ => self.to_float().compare(&other.to_float()),
         }
     }
 
@@ -199,6 +246,7 @@ impl Number {
                 let (numerator, denominator) = deferred.ratio();
                 numerator as f64 / denominator as f64
             }
+            Form::Wide(wide) => wide.estimate(),
             Form::Big(float) => float.estimate(),
         }
     }
@@ -217,6 +265,12 @@ impl Number {
     fn equals_big(&self, other: &Self) -> bool {
         if self.compare_roughly(other).is_some() {
             return false;
+        }
+        if self.has_literal_precision()
+            && other.has_literal_precision()
+            && let (Some(left), Some(right)) = (self.to_wide(), other.to_wide())
+        {
+            return left == right;
         }
         let (left, right) = (self.to_float(), other.to_float());
         let is_same_value = left.compare(&right).is_eq();

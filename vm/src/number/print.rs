@@ -7,6 +7,7 @@ use dashu_int::UBig;
 
 use super::digits::Digits;
 use super::float::{Magnitude, order};
+use super::wide::{Leading, Wide};
 use super::{Form, Number};
 use crate::work;
 
@@ -26,8 +27,9 @@ pub enum Notation {
 
 impl Number {
     /// Whether the number can be written without an exponent in reasonable space. `1e99999999` cannot.
+    #[inline]
     pub fn is_printable(&self) -> bool {
-        self.decimal_order().unsigned_abs() <= MAX_PRINTED_DIGITS
+        !matches!(self.form(), Form::Big(_)) || self.decimal_order().unsigned_abs() <= MAX_PRINTED_DIGITS
     }
 
     /// Whether the number can be written in a notation in reasonable time.
@@ -74,14 +76,30 @@ impl Number {
     pub(super) fn shortest_digits(&self) -> Digits {
         match self.as_decimal() {
             Some((digits, scale)) => Digits::of_decimal(digits.unsigned_abs(), scale),
-            None => Digits::shortest(&self.to_float()),
+            None => self.short_digits().unwrap_or_else(|| Digits::shortest(&self.to_float())),
         }
+    }
+
+    /// The digits of a result that has the very bits of a short literal, as `0.1 + 0.2` has.
+    fn short_digits(&self) -> Option<Digits> {
+        let wide = self.to_wide().filter(|wide| wide.is_kept() && self.has_literal_precision())?;
+        let Leading { digits, scale, rounds_up, .. } = wide.leading();
+        let nearest = digits + u64::from(rounds_up);
+        let literal =
+            Wide::of_decimal(if wide.negative { -nearest.cast_signed() } else { nearest.cast_signed() }, scale);
+        (literal == Some(wide)).then(|| Digits::of_decimal(nearest, scale))
     }
 
     /// Enough digits to round correctly to `count` of them.
     fn leading_digits(&self, count: i64) -> Digits {
         match self.form() {
             Form::Int { value, .. } => Digits::of_decimal(value.unsigned_abs(), 0),
+            _ if let Some(Leading { digits, scale, is_exact, .. }) =
+                self.to_wide().filter(Wide::is_kept).map(|wide| wide.leading())
+                && digits.checked_ilog10().is_some_and(|log| i64::from(log) >= count) =>
+            {
+                Digits::of_decimal(10 * digits + u64::from(!is_exact), scale + 1)
+            }
             _ => Digits::leading(&self.to_float(), count.max(0) as usize + 1),
         }
     }
@@ -91,12 +109,32 @@ impl Number {
         match self.form() {
             Form::Int { value, .. } => value.unsigned_abs().checked_ilog10().unwrap_or(0).into(),
             Form::Dec { digits, scale } => i64::from(digits.unsigned_abs().ilog10()) - i64::from(scale),
-            Form::Deferred(_) => self.estimate().abs().log10() as i64,
+            Form::Deferred(_) | Form::Wide(_) => {
+                (((self.estimate().abs().to_bits() >> 52) as f64 - 1022.0) * LOG10_2) as i64
+            }
             Form::Big(float) => match &float.magnitude {
                 Magnitude::Finite(mantissa, exponent) => (order(mantissa, *exponent) as f64 * LOG10_2) as i64,
                 Magnitude::Zero | Magnitude::Infinite => 0,
             },
         }
+    }
+
+    /// Appends the fewest digits that identify the number, with no exponent if it is [printable](Self::is_printable).
+    #[inline]
+    pub fn write_to(&self, out: &mut String) {
+        self.write(out).expect("a string takes any text");
+    }
+
+    fn write(&self, out: &mut impl Write) -> fmt::Result {
+        if let Some(value) = self.as_small() {
+            return out.write_str(itoa::Buffer::new().format(value));
+        }
+        out.write_str(self.sign())?;
+        if self.is_infinite() {
+            return out.write_str("Inf");
+        }
+        let digits = self.shortest_digits();
+        if self.is_printable() { write_plain(out, &digits) } else { write_general(out, &digits, 0) }
     }
 
     /// What precedes the magnitude: `-`, or `+` for positive infinity.
@@ -109,18 +147,10 @@ impl Number {
     }
 }
 
-/// The fewest digits that identify the number, with no exponent unless it is not [printable](Number::is_printable).
+/// As [`Number::write_to`].
 impl fmt::Display for Number {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        if let Some(value) = self.as_small() {
-            return fmt::Display::fmt(&value, formatter);
-        }
-        formatter.write_str(self.sign())?;
-        if self.is_infinite() {
-            return formatter.write_str("Inf");
-        }
-        let digits = self.shortest_digits();
-        if self.is_printable() { write_plain(formatter, &digits) } else { write_general(formatter, &digits, 0) }
+        self.write(formatter)
     }
 }
 

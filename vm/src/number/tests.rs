@@ -82,7 +82,7 @@ fn facts(number: &Number, other: &Number) -> impl PartialEq + Debug + use<> {
     (
         derived.map(|each| (each.to_string(), each.to_float().precision)),
         (number.to_i64(), number.to_f64().to_bits(), number.is_integer(), number.has_minus_sign()),
-        (number.compare(other), number.equals(other), hasher.finish(), fixed),
+        (number.compare(other), number.equals(other), hasher.finish(), fixed, number.to_set_key()),
     )
 }
 
@@ -96,6 +96,24 @@ proptest! {
             let quick = operate(&left, &right).map(|result| facts(&result, &left));
             let plain = operate(&general(&left), &general(&right)).map(|result| facts(&general(&result), &general(&left)));
             prop_assert_eq!(quick, plain);
+        }
+    }
+
+    #[test]
+    fn fixed_width_changes_no_result(first in any_inline(), steps in prop::collection::vec((0..4_usize, any_inline(), 0..4), 1..6)) {
+        let (mut quick, mut earlier) = (first.clone(), first);
+        for (operation, operand, choice) in steps {
+            let operate = [Number::add, Number::subtract, Number::multiply, Number::divide][operation];
+            let (left, right) = match choice {
+                0 => (&quick, &earlier),
+                1 => (&operand, &quick),
+                _ => (&quick, &operand),
+            };
+            let (Ok(result), Ok(plain)) = (operate(left, right), operate(&general(left), &general(right))) else { break };
+            // The nearest literal is where comparisons need every bit.
+            let near = number(&result.to_set_key());
+            prop_assert_eq!(facts(&result, &near), facts(&general(&plain), &general(&near)));
+            earlier = std::mem::replace(&mut quick, result);
         }
     }
 

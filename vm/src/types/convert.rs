@@ -58,7 +58,11 @@ fn change_type(value: &Value, to: &Type) -> Result<Value, ConvertError> {
         (View::Unknown(unknown), _) => Ok(convert_unknown(unknown, fill_dynamic(to, &unknown.ty))),
 
         (View::Bool(value), Type::String) => Ok(if value { "true" } else { "false" }.into()),
-        (View::Number(number), Type::String) if number.is_printable() => Ok(number.to_string().into()),
+        (View::Number(number), Type::String) if number.is_printable() => {
+            let mut text = String::with_capacity(32);
+            number.write_to(&mut text);
+            Ok(Value::normalized_string(&text))
+        }
         (View::Number(_), Type::String) => {
             work::refuse(Halt::TOO_MANY_DIGITS);
             Err(wrong_type())

@@ -5,10 +5,10 @@
 
 use std::borrow::Cow;
 use std::cell::Cell;
+use std::mem::take;
 
-use super::key_order::key_order;
-use super::string::normalized;
-use super::{Shape, Value, prefetch};
+use super::{Shape, Value, string_order};
+use crate::types::Type;
 
 /// How a value starts.
 #[derive(Clone, Debug)]
@@ -52,30 +52,31 @@ struct Layout {
 
 /// The parts of the collections that are being read, innermost last.
 #[derive(Default)]
-pub struct Assembler<'a> {
+pub struct Assembler {
     /// The elements read so far.
     pub values: Vec<Value>,
-    keys: Vec<Cow<'a, str>>,
+    keys: Vec<Value>,
     /// Each open collection of [`Assembler::value`]: where its values start, and whether it has keys.
     open: Vec<(usize, bool)>,
     /// Recent layouts, by a hash of their keys.
     layouts: Vec<Option<Layout>>,
 }
 
-impl<'a> Assembler<'a> {
-    /// Runs `work` with the layouts of this thread's earlier documents, since a loop decodes many that are alike.
+impl Assembler {
+    /// Runs `work` with the buffers and layouts of this thread's earlier documents, since a loop decodes many that are alike.
     pub(crate) fn remembering<T>(work: impl FnOnce(&mut Self) -> T) -> T {
-        thread_local!(static LAYOUTS: Cell<Vec<Option<Layout>>> = const { Cell::new(Vec::new()) });
-        const ROOM: usize = 16;
-        let (values, keys, open) = (Vec::with_capacity(ROOM), Vec::with_capacity(ROOM), Vec::with_capacity(ROOM));
-        let mut assembler = Self { values, keys, open, layouts: LAYOUTS.take() };
+        thread_local!(static LAST: Cell<Option<Box<Assembler>>> = const { Cell::new(None) });
+        const ROOM_KEPT: usize = 256;
+        let mut assembler = LAST.take().unwrap_or_default();
         let result = work(&mut assembler);
-        LAYOUTS.set(assembler.layouts);
+        if assembler.open.is_empty() && assembler.values.capacity() <= ROOM_KEPT {
+            LAST.set(Some(assembler));
+        }
         result
     }
 
     /// Reads the rest of the value that starts with `item`, as tuples and objects.
-    pub fn value<R: Pull<'a>>(&mut self, mut item: Item, reader: &mut R) -> Result<Value, R::Error> {
+    pub fn value<'a, R: Pull<'a>>(&mut self, mut item: Item, reader: &mut R) -> Result<Value, R::Error> {
         loop {
             match item {
                 Item::Scalar(value) => self.values.push(value),
@@ -89,7 +90,7 @@ impl<'a> Assembler<'a> {
                     break;
                 }
                 let closed = if is_record {
-                    self.record(start, reader, |shape, values| Value::object_of(shape, values))?
+                    self.record(start, reader, None)?
                 } else {
                     Value::tuple(self.values.drain(start..))
                 };
@@ -102,16 +103,16 @@ impl<'a> Assembler<'a> {
 
     /// Keeps the next key of a record for [`Assembler::record`], and says whether there is one.
     #[inline]
-    pub fn read_key<R: Pull<'a>>(&mut self, reader: &mut R) -> Result<bool, R::Error> {
-        Ok(reader.next_key()?.map(|key| self.keys.push(key)).is_some())
+    pub fn read_key<'a, R: Pull<'a>>(&mut self, reader: &mut R) -> Result<bool, R::Error> {
+        Ok(reader.next_key()?.map(|key| self.keys.push(key.as_ref().into())).is_some())
     }
 
-    /// Takes the values from `start` on, with their keys, and has `build` make a record of them in key order.
-    pub fn record<R: Pull<'a>>(
+    /// Takes the values from `start` on, with their keys, as a map if it has an element type and otherwise as an object.
+    pub fn record<'a, R: Pull<'a>>(
         &mut self,
         start: usize,
         reader: &R,
-        build: impl FnOnce(Shape, &mut dyn ExactSizeIterator<Item = Value>) -> Value,
+        element: Option<&Type>,
     ) -> Result<Value, R::Error> {
         let values = &mut self.values[start..];
         let first_key = self.keys.len() - values.len();
@@ -119,15 +120,23 @@ impl<'a> Assembler<'a> {
         let slot = (keys.len() <= MOST_SHARED_KEYS).then(|| layout_slot(keys));
         let known = slot.and_then(|slot| self.layouts.get(slot)?.as_ref()).filter(|layout| layout.fits(keys));
         let record = if let Some(Layout { shape, order }) = known {
-            build(shape.clone(), &mut order[..keys.len()].iter().map(|&at| std::mem::take(&mut values[at as usize])))
+            let values = order[..keys.len()].iter().map(|&at| take(&mut values[usize::from(at)]));
+            Value::record_of(element.cloned(), shape.clone(), values)
         } else {
-            let (shape, order) = sort(keys, |earlier, later| reader.repeated_key(&values[earlier], &values[later]))?;
+            let mut verdict = Ok(());
+            let order = string_order(keys, |earlier, later| {
+                if verdict.is_ok() {
+                    verdict = reader.repeated_key(&values[earlier], &values[later]);
+                }
+            });
+            verdict?;
+            let shape = Shape::new(order.iter().map(|&at| take(&mut keys[at])));
             if let Some(slot) = slot.filter(|_| order.len() == keys.len()) {
                 let order = std::array::from_fn(|index| order.get(index).map_or(0, |&at| at as u8));
                 self.layouts.resize(REMEMBERED_LAYOUTS, None);
                 self.layouts[slot] = Some(Layout { shape: shape.clone(), order });
             }
-            build(shape, &mut order.iter().map(|&at| std::mem::take(&mut values[at])))
+            Value::record_of(element.cloned(), shape, order.iter().map(|&at| take(&mut values[at])))
         };
         self.values.truncate(start);
         self.keys.truncate(first_key);
@@ -136,40 +145,17 @@ impl<'a> Assembler<'a> {
 }
 
 impl Layout {
-    fn fits(&self, keys: &[Cow<str>]) -> bool {
-        let is_written = |(key, at): (&Value, u8)| key.as_bytes() == Some(keys[usize::from(at)].as_bytes());
-        self.shape.keys().len() == keys.len() && self.shape.keys().iter().zip(self.order).all(is_written)
+    #[inline]
+    fn fits(&self, keys: &[Value]) -> bool {
+        let is_written = |(key, &at): (&Value, &u8)| key.same_text(&keys[usize::from(at)]);
+        self.shape.keys().len() == keys.len() && self.shape.keys().iter().zip(&self.order).all(is_written)
     }
 }
 
-/// Lengths and end bytes tell most layouts apart, and a clash costs only a sort.
-fn layout_slot(keys: &[Cow<str>]) -> usize {
-    let sample =
-        |key: &[u8]| u32::from_le_bytes([key.len() as u8, *key.first().unwrap_or(&0), *key.last().unwrap_or(&0), 1]);
+/// The starts of short keys and the lengths of long ones tell most layouts apart, and a clash costs only a sort.
+#[inline]
+fn layout_slot(keys: &[Value]) -> usize {
     let hash =
-        keys.iter().fold(0, |hash: u32, key| (hash.rotate_left(5) ^ sample(key.as_bytes())).wrapping_mul(0x9e37_79b1));
-    (hash >> (u32::BITS - REMEMBERED_LAYOUTS.ilog2())) as usize
-}
-
-/// The shape of `keys`, and where the value for each of its keys is.
-fn sort<E>(
-    keys: &mut [Cow<str>],
-    mut repeated: impl FnMut(usize, usize) -> Result<(), E>,
-) -> Result<(Shape, Vec<usize>), E> {
-    for key in keys.iter_mut().filter(|key| !key.is_ascii()) {
-        if let Cow::Owned(changed) = normalized(key) {
-            *key = Cow::Owned(changed);
-        }
-    }
-    let mut verdict = Ok(());
-    let order = key_order(
-        keys.len(),
-        |at| keys[at].as_bytes(),
-        |earlier, later| {
-            if verdict.is_ok() {
-                verdict = repeated(earlier, later);
-            }
-        },
-    );
-    verdict.map(|()| (Shape::new(prefetch::texts(keys, &order).map(Value::normalized_string)), order))
+        keys.iter().fold(0, |hash: u64, key| (hash.rotate_left(5) ^ key.extra()).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    (hash >> (u64::BITS - REMEMBERED_LAYOUTS.ilog2())) as usize
 }

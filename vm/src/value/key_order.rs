@@ -61,7 +61,7 @@ fn word(key: &[u8], offset: usize) -> u64 {
     let rest = key.get(offset..).unwrap_or_default();
     match rest.first_chunk() {
         Some(&bytes) => u64::from_be_bytes(bytes),
-        None => rest.iter().rev().fold(0, |word, &byte| word >> 8 | u64::from(byte) << 56),
+        None => crate::scan::padded(rest).swap_bytes(),
     }
 }
 

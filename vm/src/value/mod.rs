@@ -92,7 +92,7 @@ impl Value {
         let view = match self.kind() {
             Kind::Null | Kind::NullOf => None,
             Kind::Bool => self.as_bool().map(View::Bool),
-            Kind::Int | Kind::Dec | Kind::Deferred | Kind::Big => self.as_number().map(View::Number),
+            Kind::Int | Kind::Dec | Kind::Deferred | Kind::Big | Kind::Wide => self.as_number().map(View::Number),
             Kind::Long | Kind::Short => self.as_str().map(View::String),
             Kind::List => self.elements().map(View::List),
             Kind::Set => self.elements().map(View::Set),

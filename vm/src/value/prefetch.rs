@@ -45,18 +45,6 @@ pub(crate) fn walk(elements: &[Value]) -> impl ExactSizeIterator<Item = &Value> 
     })
 }
 
-/// The texts at the positions `order`, each asked for ahead of its turn.
-#[inline]
-pub(super) fn texts<'a, T: AsRef<str>>(texts: &'a [T], order: &'a [usize]) -> impl ExactSizeIterator<Item = &'a str> {
-    order.iter().enumerate().map(move |(turn, &at)| {
-        if let Some(&later) = order.get(turn + ELEMENT_LEAD) {
-            request(std::ptr::from_ref(&texts[later]).cast());
-            request(texts[order[turn + PARTS_LEAD]].as_ref().as_ptr());
-        }
-        texts[at].as_ref()
-    })
-}
-
 impl Value {
     #[inline(always)]
     fn prefetch<const LINES: usize>(&self) {

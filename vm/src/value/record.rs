@@ -202,6 +202,13 @@ impl Value {
         Self::collection(Kind::Map, element, Some(shape), values.into_iter())
     }
 
+    /// A map if there is an element type, and otherwise an object.
+    #[inline(always)]
+    pub(crate) fn record_of(element: Option<Type>, shape: Shape, values: impl ExactSizeIterator<Item = Value>) -> Self {
+        let kind = if element.is_some() { Kind::Map } else { Kind::Object };
+        Self::collection(kind, element.unwrap_or(UNTYPED), Some(shape), values)
+    }
+
     /// The entries of a map or object.
     #[inline]
     pub fn as_record(&self) -> Option<Record<'_>> {

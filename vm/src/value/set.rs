@@ -115,7 +115,7 @@ fn write_text(value: &Value, out: &mut String) {
         View::Unknown(_) => out.push('?'),
         View::Bool(value) => out.push(if value { 'T' } else { 'F' }),
         View::Number(number) => match number.as_small() {
-            Some(whole @ 1..10_000_000_000) => write!(out, "{whole}").expect("a string accepts any text"),
+            Some(1..10_000_000_000) => number.write_to(out),
             _ => out.push_str(&number.to_set_key()),
         },
         View::String(text) if text.bytes().all(|byte| matches!(byte, b' '..=b'~') && !b"\"\\".contains(&byte)) => {

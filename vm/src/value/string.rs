@@ -78,8 +78,13 @@ impl From<String> for Value {
 }
 
 /// The text in normal form C.
-pub(super) fn normalized(text: &str) -> Cow<'_, str> {
+fn normalized(text: &str) -> Cow<'_, str> {
+    /// The first byte of U+0300. No character before that one combines or has another form.
+    const FIRST_COMBINING: u8 = 0xcc;
     work::add(2 * text.len());
+    if text.bytes().fold(0, u8::max) < FIRST_COMBINING {
+        return Cow::Borrowed(text);
+    }
     match is_nfc_quick(text.chars()) {
         IsNormalized::Yes => Cow::Borrowed(text),
         IsNormalized::Maybe | IsNormalized::No => Cow::Owned(crate::unicode::compose(text)),

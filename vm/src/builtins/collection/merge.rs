@@ -50,10 +50,7 @@ impl Plan {
 
     fn apply(&self, records: &[Record], element: Option<Type>) -> Value {
         let values = self.sources.iter().map(|&(index, position)| records[index].values()[position].clone());
-        match element {
-            Some(element) => Value::map_of(element, self.result.clone(), values),
-            None => Value::object_of(self.result.clone(), values),
-        }
+        Value::record_of(element, self.result.clone(), values)
     }
 }
 

@@ -1,6 +1,5 @@
 //! Writes one value as a verb asks.
 
-use std::fmt::Write;
 use std::iter::repeat_n;
 
 use super::verb::Verb;
@@ -16,6 +15,13 @@ const DEFAULT_PLACES: usize = 6;
 
 /// Appends a wholly known value.
 pub(super) fn append(out: &mut String, verb: &Verb, value: &Value, context: &Context) -> Result<(), CallError> {
+    if let (b's' | b'v', 0, None, false, Some(text)) =
+        (verb.letter, verb.width, verb.precision, verb.alternate, value.as_str())
+    {
+        context.limits.check_string(out.len() + text.len())?;
+        out.push_str(text);
+        return Ok(());
+    }
     let ty = match verb.letter {
         b'v' => Type::Dynamic,
         b's' | b'q' => Type::String,
@@ -100,7 +106,7 @@ fn append_integer(out: &mut String, verb: &Verb, number: &Number) -> Result<(), 
     out.extend([sign(verb, number.is_negative()), if verb.alternate { prefix } else { "" }]);
     let first_digit = out.len();
     match number.as_small() {
-        Some(value) if base == 10 => write!(out, "{}", value.unsigned_abs()).expect("a string takes any text"),
+        Some(value) if base == 10 => out.push_str(itoa::Buffer::new().format(value.unsigned_abs())),
         _ => out.push_str(&number.integer_digits(base).ok_or(Halt::TOO_MANY_DIGITS)?),
     }
     if verb.letter == b'X' {

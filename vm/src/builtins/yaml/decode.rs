@@ -76,11 +76,7 @@ impl Builder<'_> {
             EventData::Scalar { tag, value, style, .. } if wants_key => self.key(&value, tag.as_deref(), style)?,
             _ if wants_key => return Err(self.events.error("a key must be written out as a scalar")),
             EventData::Scalar { anchor, tag, value, style, .. } => {
-                let mut value = self.scalar(&value, tag.as_deref(), style)?;
-                // A block is read like plain text, and then made a string again: `>- yes` is `"true"`.
-                if tag.is_none() && matches!(style, ScalarStyle::Literal | ScalarStyle::Folded) {
-                    value = self.to_string(&value)?;
-                }
+                let value = self.scalar(&value, tag.as_deref(), style)?;
                 self.add(value, anchor)?;
             }
             EventData::Alias { anchor } => match self.anchors.get(&anchor) {

@@ -5,8 +5,9 @@
 use super::is_break;
 use crate::builtins::{Call, CallError};
 use crate::limits::Limits;
+use crate::scan;
 use crate::types::{Type, convert};
-use crate::value::{Value, View};
+use crate::value::{Value, View, prefetch};
 
 /// A quoted string is folded at the first space past this column.
 const WIDTH: usize = 80;
@@ -18,7 +19,7 @@ pub(super) fn encode(call: &Call) -> Result<Value, CallError> {
     if !value.is_wholly_known() {
         return Ok(call.unknown(Type::String).into());
     }
-    let mut writer = Writer { out: String::with_capacity(128), column: 0, limits: call.context.limits };
+    let mut writer = Writer { out: String::with_capacity(400), column: 0, limits: call.context.limits };
     writer.value(value, if has_entries(value) { 0 } else { 2 })?;
     writer.new_line(0);
     if value.elements().is_none() && value.as_str().is_none() {
@@ -36,6 +37,12 @@ fn is_printable(c: char) -> bool {
     matches!(c, '\n' | ' '..='~' | '\u{a0}'..='\u{fffd}') && c != '\u{feff}'
 }
 
+/// Whether it is ASCII that needs no escape.
+#[inline]
+fn is_plain(text: &str) -> bool {
+    scan::ascii_before(text.as_bytes(), *b"\"\\\x7f") == text.len()
+}
+
 /// A block cannot hold an escape, nor a space at the end of a line.
 fn suits_block(text: &str) -> bool {
     text.contains('\n') && text.chars().all(is_printable) && text.split(is_break).all(|line| !line.ends_with(' '))
@@ -48,11 +55,13 @@ struct Writer {
 }
 
 impl Writer {
+    #[inline]
     fn push(&mut self, c: char) {
         self.out.push(c);
         self.column = if is_break(c) { 0 } else { self.column + 1 };
     }
 
+    #[inline]
     fn push_str(&mut self, text: &str) {
         if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
             self.out.push_str(text);
@@ -91,8 +100,15 @@ impl Writer {
                     if index > 0 {
                         self.new_line(indent);
                     }
+                    prefetch::contents_after(record.values(), index);
                     self.entry(key, value, indent)?;
                 }
+            }
+            View::Bool(value) => self.push_str(if value { "true" } else { "false" }),
+            View::Number(number) if number.is_printable() => {
+                let start = self.out.len();
+                number.write_to(&mut self.out);
+                self.column += self.out.len() - start;
             }
             _ => {
                 let text = convert(value, &Type::String).map_err(|error| CallError::failed(error.to_string()))?;
@@ -103,7 +119,7 @@ impl Writer {
     }
 
     fn entry(&mut self, key: &str, value: &Value, indent: usize) -> Result<(), CallError> {
-        if key.len() > LONGEST_KEY || key.contains(is_break) {
+        if key.len() > LONGEST_KEY || !is_plain(key) && key.contains(is_break) {
             self.push_str("? ");
             self.string(key, indent + 2)?;
             self.new_line(indent);
@@ -122,7 +138,7 @@ impl Writer {
     }
 
     fn string(&mut self, text: &str, indent: usize) -> Result<(), CallError> {
-        if !suits_block(text) {
+        if is_plain(text) || !suits_block(text) {
             return self.quoted(text, Some(indent));
         }
         self.push_str(if text.starts_with(|c| c == ' ' || is_break(c)) { "|2" } else { "|" });
@@ -143,8 +159,10 @@ impl Writer {
 
     /// Writes a string between double quotes. With an indent, it may be folded.
     fn quoted(&mut self, text: &str, indent: Option<usize>) -> Result<(), CallError> {
-        if text.bytes().all(|byte| matches!(byte, b'!' | b'#'..=b'[' | b']'..=b'~')) {
-            self.out.extend(["\"", text, "\""]);
+        if is_plain(text) && (self.column + text.len() <= WIDTH || !text.contains(' ')) {
+            self.out.push('"');
+            self.out.push_str(text);
+            self.out.push('"');
             self.column += text.len() + 2;
             return Ok(());
         }

@@ -5,6 +5,7 @@ mod encode;
 mod events;
 mod scalar;
 mod simple;
+mod strings;
 #[cfg(test)]
 mod tests;
 

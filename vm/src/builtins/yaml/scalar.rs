@@ -5,6 +5,7 @@ use libyaml_safer::ScalarStyle;
 use crate::builtins::encoding::base64;
 use crate::builtins::time::{Dialect, Moment};
 use crate::number::Number;
+use crate::types::{Type, convert};
 use crate::value::Value;
 
 /// The name of one of YAML's own tags, without `!!`.
@@ -12,9 +13,14 @@ pub(super) fn standard_tag(tag: &str) -> Result<&str, &'static str> {
     tag.strip_prefix("tag:yaml.org,2002:").ok_or(UNSUPPORTED_TAG)
 }
 
+const TOO_LARGE: &str = "the number is too large";
 pub(super) const UNSUPPORTED_TAG: &str = "the tag is not a standard one that suits this kind of value";
 
 pub(super) fn resolve(text: &str, tag: Option<&str>, style: ScalarStyle) -> Result<Value, &'static str> {
+    // A block is read like plain text, and then made a string again: `>- yes` is `"true"`.
+    if tag.is_none() && matches!(style, ScalarStyle::Literal | ScalarStyle::Folded) {
+        return convert(&resolve(text, None, ScalarStyle::Plain)?, &Type::String).map_err(|_| TOO_LARGE);
+    }
     let tag = tag.map(standard_tag).transpose()?;
     match tag {
         Some("str") => return Ok(text.into()),
@@ -43,25 +49,26 @@ pub(super) fn resolve(text: &str, tag: Option<&str>, style: ScalarStyle) -> Resu
     .ok_or("the value is not of the kind that its tag says")
 }
 
-/// Whether text with no tag is a string at a glance. No word with another meaning is longer than `false`.
+/// Whether text with no tag is a string at a glance.
 #[inline]
 pub(super) fn is_word(text: &str) -> bool {
-    match text.as_bytes() {
-        [b'y' | b'Y' | b'n' | b'N' | b't' | b'T' | b'f' | b'F' | b'o' | b'O', ..] => text.len() > "false".len(),
-        other => other.first().is_some_and(u8::is_ascii_alphabetic),
-    }
+    text.as_bytes().first().is_some_and(u8::is_ascii_alphabetic) && keyword(text).is_none()
+}
+
+#[inline]
+fn keyword(text: &str) -> Option<Value> {
+    Some(match text {
+        "" | "~" | "null" | "Null" | "NULL" => Value::NULL,
+        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => true.into(),
+        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => false.into(),
+        _ => return None,
+    })
 }
 
 fn by_looks(text: &str) -> Result<Option<Value>, &'static str> {
     let is_in_base = |digits: &str, base| !digits.is_empty() && digits.chars().all(|c| c.is_digit(base));
     let number = match text {
-        "" | "~" | "null" | "Null" | "NULL" => return Ok(Some(Value::NULL)),
-        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => {
-            return Ok(Some(true.into()));
-        }
-        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => {
-            return Ok(Some(false.into()));
-        }
+        _ if let Some(value) = keyword(text) => return Ok(Some(value)),
         ".nan" | ".NaN" | ".NAN" => return Err("Terraform has no value for \"not a number\""),
         ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" => Some(Number::infinity(false)),
         "-.inf" | "-.Inf" | "-.INF" => Some(Number::infinity(true)),
@@ -72,15 +79,18 @@ fn by_looks(text: &str) -> Result<Option<Value>, &'static str> {
             _ => return Ok(None),
         },
     };
-    number.map(|number| Some(number.into())).ok_or("the number is too large")
+    number.map(|number| Some(number.into())).ok_or(TOO_LARGE)
 }
 
 fn is_decimal(text: &str) -> bool {
-    let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
-    let text = unsigned(text);
-    let (mantissa, exponent) = text.split_once(['e', 'E']).map_or((text, "0"), |(left, right)| (left, unsigned(right)));
-    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    whole.len() + fraction.len() > 0 && !exponent.is_empty() && [whole, fraction, exponent].into_iter().all(is_digits)
+    fn after_digits(text: &str) -> &str {
+        &text[text.bytes().take_while(u8::is_ascii_digit).count()..]
+    }
+    let (text, rest) = (unsigned(text), after_digits(unsigned(text)));
+    let rest = rest.strip_prefix('.').map_or(rest, after_digits);
+    let is_exponent = |digits: &str| !digits.is_empty() && after_digits(digits).is_empty();
+    !matches!(&text[..text.len() - rest.len()], "" | ".")
+        && (rest.is_empty() || rest.strip_prefix(['e', 'E']).map(unsigned).is_some_and(is_exponent))
 }
 
 fn unsigned(text: &str) -> &str {

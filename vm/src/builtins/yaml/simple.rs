@@ -1,6 +1,6 @@
-//! The fast path for the YAML that most files keep to: block collections, and brackets and scalars on one line.
+//! The fast path for the YAML that most files keep to: blocks, and brackets and scalars on one line.
 //!
-//! It reports nothing. At an anchor, a tag, an escape, a scalar of several lines or any fault, it gives up, and the
+//! It reports nothing. At an anchor, a tag, a rare escape, a folded line or any fault, it gives up, and the
 //! document is left to the full parser. A property test holds the two together.
 
 use std::borrow::Cow;
@@ -8,7 +8,8 @@ use std::borrow::Cow;
 use libyaml_safer::ScalarStyle;
 use smallvec::SmallVec;
 
-use super::scalar;
+use super::{scalar, strings};
+use crate::scan;
 use crate::types::{Type, convert};
 use crate::value::{Assembler, Item, Pull, Value};
 
@@ -19,7 +20,10 @@ const LONGEST_KEY: usize = 256;
 /// The value of a document, unless it needs the parser.
 pub(super) fn read(text: &str) -> Option<Value> {
     let is_printable = |byte| matches!(byte, b' '..=b'~' | b'\n');
-    let is_ordinary = |c: char| u8::try_from(c).is_ok_and(is_printable) || c.is_alphanumeric();
+    let is_ordinary = |c: char| match c {
+        '\u{2028}' | '\u{2029}' | '\u{fdd0}'..='\u{fdef}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => false,
+        _ => c >= '\u{a0}' || is_printable(c as u8),
+    };
     if !text.bytes().fold(true, |all, byte| all & is_printable(byte)) && !text.chars().all(is_ordinary) {
         return None;
     }
@@ -78,13 +82,13 @@ impl<'a> Reader<'a> {
         self.byte(at) == Some(indicator) && matches!(self.byte(at + 1), None | Some(b' ' | b'\n'))
     }
 
+    #[inline(always)]
     fn skip_spaces(&mut self) {
-        while self.peek() == Some(b' ') {
-            self.at += 1;
-        }
+        self.at += scan::spaces(&self.text.as_bytes()[self.at..]);
     }
 
     /// Moves past spaces, comments and line breaks.
+    #[inline]
     fn skip_blank(&mut self) {
         loop {
             self.skip_spaces();
@@ -128,22 +132,29 @@ impl<'a> Reader<'a> {
             self.at += 1;
             return self.start(Open::Flow, if bracket == b'[' { Item::Sequence } else { Item::Record });
         }
-        let (text, style) = self.scalar(in_flow)?;
-        if scalar::is_word(text) {
-            return Ok(Item::Scalar(text.into()));
+        let (text, style) = match (self.peek(), self.open.last()) {
+            (Some(b'|' | b'>'), Some(&(Open::Mapping(column) | Open::Sequence(column)))) => {
+                let (text, len) = strings::block(&self.text[self.at..], column).ok_or(GaveUp)?;
+                self.at += len;
+                (text.into(), ScalarStyle::Literal)
+            }
+            _ => self.scalar(in_flow)?,
+        };
+        if scalar::is_word(&text) {
+            return Ok(Item::Scalar(text.as_ref().into()));
         }
-        scalar::resolve(text, None, style).map(Item::Scalar).map_err(|_| GaveUp)
+        scalar::resolve(&text, None, style).map(Item::Scalar).map_err(|_| GaveUp)
     }
 
-    fn scalar(&mut self, in_flow: bool) -> Result<(&'a str, ScalarStyle), GaveUp> {
+    #[inline(always)]
+    fn scalar(&mut self, in_flow: bool) -> Result<(Cow<'a, str>, ScalarStyle), GaveUp> {
         let rest = &self.text[self.at..];
         match rest.as_bytes() {
-            [quote @ (b'"' | b'\''), inside @ ..] => {
-                let len =
-                    inside.iter().position(|byte| byte == quote || matches!(byte, b'\\' | b'\n')).ok_or(GaveUp)?;
-                self.at += len + 2;
-                // Without escapes, the two kinds of quote mean the same.
-                require(inside[len] == *quote).map(|()| (&rest[1..=len], ScalarStyle::DoubleQuoted))
+            [b'"' | b'\'', ..] => {
+                let (text, len) = strings::quoted(rest).ok_or(GaveUp)?;
+                self.at += len;
+                // Once read, the two kinds of quote mean the same.
+                Ok((text, ScalarStyle::DoubleQuoted))
             }
             [b'-' | b'.', first, ..] if first.is_ascii_alphanumeric() => self.plain(in_flow),
             [first, ..] if first.is_ascii_alphanumeric() || matches!(first, b'_' | b'/' | b'~' | b'$' | 0x80..) => {
@@ -153,19 +164,21 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn plain(&mut self, in_flow: bool) -> Result<(&'a str, ScalarStyle), GaveUp> {
+    #[inline]
+    fn plain(&mut self, in_flow: bool) -> Result<(Cow<'a, str>, ScalarStyle), GaveUp> {
         let start = self.at;
-        while let Some(byte) = self.peek() {
-            match byte {
-                b'\n' => break,
-                b':' if self.is_indicator(self.at, b':') => break,
-                b' ' if self.byte(self.at + 1) == Some(b'#') => break,
-                b',' | b']' | b'}' if in_flow => break,
-                b':' | b'?' | b'[' | b'{' if in_flow => return Err(GaveUp),
+        loop {
+            let rest = &self.text.as_bytes()[self.at..];
+            self.at += if in_flow { scan::text_before(rest, *b":#,]}?[{") } else { scan::text_before(rest, *b":#") };
+            match self.peek() {
+                None | Some(b'\n' | b',' | b']' | b'}') => break,
+                Some(b':') if self.is_indicator(self.at, b':') => break,
+                Some(b'#') if self.byte(self.at - 1) == Some(b' ') => break,
+                Some(b':' | b'?' | b'[' | b'{') if in_flow => return Err(GaveUp),
                 _ => self.at += 1,
             }
         }
-        Ok((self.text[start..self.at].trim_ascii_end(), ScalarStyle::Plain))
+        Ok((self.text[start..self.at].trim_ascii_end().into(), ScalarStyle::Plain))
     }
 
     fn key(&mut self, in_flow: bool) -> Result<Cow<'a, str>, GaveUp> {
@@ -173,12 +186,12 @@ impl<'a> Reader<'a> {
         let (text, style) = self.scalar(in_flow)?;
         require(self.is_indicator(self.at, b':') && self.at - start <= LONGEST_KEY && text != "<<")?;
         self.at += 1;
-        if scalar::is_word(text) {
-            return Ok(text.into());
+        if scalar::is_word(&text) {
+            return Ok(text);
         }
-        let key = scalar::resolve(text, None, style).map_err(|_| GaveUp)?;
+        let key = scalar::resolve(&text, None, style).map_err(|_| GaveUp)?;
         if key.as_bytes() == Some(text.as_bytes()) {
-            return Ok(text.into());
+            return Ok(text);
         }
         Ok(convert(&key, &Type::String).map_err(|_| GaveUp)?.as_str().ok_or(GaveUp)?.to_owned().into())
     }

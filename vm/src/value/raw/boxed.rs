@@ -3,7 +3,7 @@
 use std::ptr::NonNull;
 
 use super::{Count, Kind, Value};
-use crate::number::Float;
+use crate::number::{Float, Wide};
 use crate::types::Type;
 use crate::value::{Marks, Unknown};
 
@@ -39,7 +39,7 @@ macro_rules! payloads {
     };
 }
 
-payloads!(Big: Float, NullOf: Type, Unknown: Unknown, Marked: (Value, Marks));
+payloads!(Big: Float, Wide: Wide, NullOf: Type, Unknown: Unknown, Marked: (Value, Marks));
 
 impl Value {
     /// A value of the payload's kind, with 56 bits beside it.

@@ -55,6 +55,7 @@ pub(crate) enum Kind {
     Deferred,
     /// This and the kinds up to [`Kind::Long`] have a block.
     Big,
+    Wide,
     /// A null of a collection or structural type.
     NullOf,
     Unknown,
@@ -144,7 +145,7 @@ impl Value {
     #[inline]
     pub fn as_number(&self) -> Option<&Number> {
         // SAFETY: `Number` is a transparent wrapper of a value.
-        self.is_among(Kind::Int, Kind::Big).then(|| unsafe { &*ptr::from_ref(self).cast() })
+        self.is_among(Kind::Int, Kind::Wide).then(|| unsafe { &*ptr::from_ref(self).cast() })
     }
 }
 

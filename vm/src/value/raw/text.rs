@@ -18,15 +18,12 @@ impl Value {
     pub(in crate::value) fn short(text: &str) -> Option<Self> {
         let (text, len) = (text.as_bytes(), text.len());
         // Two reads that may overlap cover any length, with no call of `memcpy`.
-        let (start, rest) = match (text.first_chunk(), text.last_chunk(), text.first_chunk(), text.last_chunk()) {
+        let (start, rest) = match (text.first_chunk(), text.last_chunk()) {
             _ if len > MOST_INLINE => return None,
-            (Some(&first), Some(&last), ..) => {
+            (Some(&first), Some(&last)) => {
                 (u64::from_le_bytes(first), u64::from_le_bytes(last) >> (8 * (MOST_INLINE - len)))
             }
-            (.., Some(&first), Some(&last)) => {
-                (u64::from(u32::from_le_bytes(first)) | u64::from(u32::from_le_bytes(last)) << (8 * (len - 4)), 0)
-            }
-            _ => (text.iter().rev().fold(0, |packed, &byte| packed << 8 | u64::from(byte)), 0),
+            _ => (crate::scan::padded(text), 0),
         };
         Some(Self::from_words((Kind::Short as u64 + len as u64) | start << 8, rest.to_le()))
     }
