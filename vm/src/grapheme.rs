@@ -8,13 +8,22 @@ use std::sync::LazyLock;
 use regex_syntax::hir::ClassUnicode;
 
 use self::Kind::*;
-use crate::unicode;
-use crate::work;
+use crate::{scan, unicode, work};
 
 /// The number of graphemes in `text`.
 #[inline]
 pub fn count(text: &str) -> usize {
-    if is_plain(text.as_bytes()) { text.len() } else { graphemes(text).count() }
+    if is_plain(text.as_bytes()) { text.len() } else { count_mixed(text) }
+}
+
+fn count_mixed(mut text: &str) -> usize {
+    let mut count = 0;
+    loop {
+        // The last of some printable ASCII may belong with what follows it.
+        let plain = scan::ascii_before(text.as_bytes(), []).saturating_sub(1);
+        let Some(next) = graphemes(&text[plain..]).next() else { return count + plain };
+        (text, count) = (&text[plain + next.len()..], count + plain + 1);
+    }
 }
 
 /// Whether each byte is a grapheme of its own, which is so for ASCII without a carriage return.
@@ -103,7 +112,7 @@ fn kind(character: char) -> Kind {
     match character {
         '\0'..='\x1f' | '\x7f'..='\u{9f}' | '\u{ad}' | char::REPLACEMENT_CHARACTER => Control,
         '©' | '®' => Pictograph,
-        ..'\u{300}' | '\u{3400}'..='\u{9fff}' => Other,
+        ..'\u{300}' | '\u{2010}'..='\u{2027}' | '\u{3400}'..='\u{9fff}' => Other,
         '\u{200d}' => Joiner,
         '\u{1f1e6}'..='\u{1f1ff}' => FlagHalf,
         '\u{1100}'..='\u{115f}' | '\u{a960}'..='\u{a97c}' => Lead,

@@ -3,7 +3,9 @@
 //! No syntax tree is built and nothing is converted afterwards. This path reports nothing: a file
 //! with an error, or with anything to compute, is left to the parser.
 
+mod habits;
 mod native;
+mod split;
 mod strings;
 #[cfg(test)]
 mod tests;
@@ -18,8 +20,9 @@ use hclvm_vm::source::{FileId, Span};
 use hclvm_vm::types::Constraint;
 use hclvm_vm::value::{Assembler, Item, Pull, Value};
 
+use self::habits::Habits;
 use self::native::Native;
-use self::typed::{Habits, Typed};
+use self::typed::Typed;
 use crate::syntax::JSON_COMMENT;
 use crate::syntax::ast::Ident;
 
@@ -63,16 +66,25 @@ pub fn read<'c>(
 }
 
 /// A reader that knows the outermost level of its kind of var file.
-trait VarFile<'a>: Pull<'a> + Clone {
+trait VarFile<'a>: Pull<'a> + Clone + Sync {
     /// Moves past the next variable's name, or to the end. The outer `None` gives up.
     fn next_name(&mut self) -> Option<Option<(Cow<'a, str>, Range<usize>)>>;
 
     /// From the start of the last item to the end of what has been read.
     fn last_range(&self) -> Range<usize>;
 
-    /// Moves past the next key if it is written exactly as an earlier one was, white space and all.
-    /// Both must be the first of their records, or neither.
-    fn skip_key_like(&mut self, earlier: Range<usize>) -> bool;
+    fn text(&self) -> &'a str;
+
+    #[inline(always)]
+    fn offset(&self) -> usize {
+        self.last_range().end
+    }
+
+    /// As [`json::Reader::skip_key`].
+    fn skip_key(&mut self, len: usize);
+
+    /// As [`json::Reader::moved`].
+    fn moved(&self, at: usize, limit: usize) -> Self;
 }
 
 impl<'a> VarFile<'a> for json::Reader<'a> {
@@ -91,8 +103,17 @@ impl<'a> VarFile<'a> for json::Reader<'a> {
     }
 
     #[inline(always)]
-    fn skip_key_like(&mut self, earlier: Range<usize>) -> bool {
-        json::Reader::skip_key_like(self, earlier)
+    fn text(&self) -> &'a str {
+        json::Reader::text(self)
+    }
+
+    #[inline(always)]
+    fn skip_key(&mut self, len: usize) {
+        json::Reader::skip_key(self, len);
+    }
+
+    fn moved(&self, at: usize, limit: usize) -> Self {
+        json::Reader::moved(self, at, limit)
     }
 }
 

@@ -285,11 +285,16 @@ impl<'a> VarFile<'a> for Native<'a> {
     }
 
     #[inline(always)]
-    fn skip_key_like(&mut self, earlier: Range<usize>) -> bool {
-        let is_alike = self.rest().starts_with(&self.text.as_bytes()[earlier.clone()]);
-        if is_alike {
-            (self.at, self.just_opened) = (self.at + earlier.len(), false);
-        }
-        is_alike
+    fn text(&self) -> &'a str {
+        self.text
+    }
+
+    #[inline(always)]
+    fn skip_key(&mut self, len: usize) {
+        (self.at, self.just_opened) = (self.at + len, false);
+    }
+
+    fn moved(&self, at: usize, limit: usize) -> Self {
+        Self { text: &self.text[..self.text.floor_char_boundary(limit)], at, strings: Strings::default(), ..*self }
     }
 }

@@ -161,3 +161,27 @@ proptest! {
         read_checked(&damaged(&format!("{{\"v\": {value}}}"), index), Syntax::Json, ty);
     }
 }
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 100, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    /// Some of these entries hold what looks like the start of others.
+    #[test]
+    fn threads_change_no_result(
+        (syntax, ty, [open, entry, close]) in select(&[
+            (Syntax::Native, "map(list(string))", ["v = {", "k# = [@]", "}\nw = { a = [] }"]),
+            (Syntax::Native, "list(string)", ["v = [", "@", "]"]),
+            (Syntax::Json, "list(object({a = list(string)}))", ["{\"v\": [", "{\"a\":[@]}", "]}"]),
+        ][..]),
+        separator in select(&[",", ",\n"][..]),
+        seed: u64,
+        index in 0..3000_usize,
+    ) {
+        let parts = ["\"é\"", "1", "\"x,1,2,3,4\"", "\",\",\",\"", "2,\n3,\n4,\n5", "null"];
+        let part = |number: u32| parts[(seed.rotate_left(number) % 6) as usize];
+        let entries = (0..120).map(|number| entry.replace('#', &(number % 100).to_string()).replace('@', part(number)));
+        let text = format!("{open}{}{close}", entries.collect::<Vec<_>>().join(separator));
+        prop_assert!(read_checked(&text, syntax, ty).is_some_and(|literals| literals[0].converted));
+        read_checked(&damaged(&text, index), syntax, ty);
+    }
+}

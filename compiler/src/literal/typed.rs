@@ -1,34 +1,28 @@
 //! Builds a value of a declared type while its text is read. `None` means that it does not simply fit.
 
-use std::ops::Range;
-
 use hclvm_vm::types::{Attribute, Constraint, Form};
 use hclvm_vm::value::{Assembler, Item, Shape, Value};
 
 use super::VarFile;
-
-/// How the objects of one constraint have been written so far.
-///
-/// The objects of a large file are laid out alike, so one comparison with the text that led to the
-/// same attribute last time stands in for reading a separator, a key and `=`, and looking the key up.
-#[derive(Default)]
-pub(super) struct Habits {
-    /// The key that came first, then the key that followed each attribute: its text and its position.
-    keys: Vec<Option<(Range<usize>, usize)>>,
-    /// The habits of each attribute's value.
-    within: Vec<Habits>,
-}
+use super::habits::{Habits, WrittenKey};
+use super::split::{self, Entries};
 
 pub(super) struct Typed<R> {
     pub reader: R,
-    parts: Assembler,
+    pub parts: Assembler,
+    /// How many bytes of a collection are read before it is split among threads.
+    unsplit: usize,
     /// The attributes of the objects that are being read, innermost last, each in key order.
     attributes: Vec<Option<Value>>,
 }
 
 impl<'a, R: VarFile<'a>> Typed<R> {
     pub fn new(reader: R) -> Self {
-        Self { reader, parts: Assembler::default(), attributes: Vec::new() }
+        Self { unsplit: split::WORTH_THREADS, ..Self::on_one_thread(reader) }
+    }
+
+    pub fn on_one_thread(reader: R) -> Self {
+        Self { reader, parts: Assembler::default(), unsplit: usize::MAX, attributes: Vec::new() }
     }
 
     /// Reads the rest of the value that starts with `item`. The constraint has no `any` in it.
@@ -42,11 +36,11 @@ impl<'a, R: VarFile<'a>> Typed<R> {
             (Item::Record, Form::Object(shape, attributes)) => self.object(shape, attributes, habits),
             (Item::Record, Form::Map(element)) => self.map(element, habits),
             (Item::Sequence, Form::List(element)) => {
-                let start = self.elements(element, habits)?;
+                let start = self.entries(Entries { element, has_keys: false }, habits)?;
                 Some(Value::list(element.ty().clone(), self.parts.values.drain(start..)))
             }
             (Item::Sequence, Form::Set(element)) => {
-                let start = self.elements(element, habits)?;
+                let start = self.entries(Entries { element, has_keys: false }, habits)?;
                 Some(Value::set(element.ty().clone(), self.parts.values.split_off(start)))
             }
             (Item::Sequence, Form::Tuple(elements)) => self.tuple(elements, habits),
@@ -54,6 +48,7 @@ impl<'a, R: VarFile<'a>> Typed<R> {
         }
     }
 
+    #[inline(always)]
     fn keep_next(&mut self, element: &Constraint, habits: &mut Habits) -> Option<()> {
         let item = self.reader.item().ok()?;
         let value = self.value(item, element, habits)?;
@@ -61,11 +56,25 @@ impl<'a, R: VarFile<'a>> Typed<R> {
         Some(())
     }
 
-    /// Keeps the elements of a list or a set, and says where they start.
-    fn elements(&mut self, element: &Constraint, habits: &mut Habits) -> Option<usize> {
-        let start = self.parts.values.len();
-        while self.reader.next_element().ok()? {
-            self.keep_next(element, habits)?;
+    /// Keeps the next entry, and says whether there is one.
+    #[inline(always)]
+    pub fn keep_entry(&mut self, entries: Entries, habits: &mut Habits) -> Option<bool> {
+        let has_entry =
+            if entries.has_keys { self.parts.read_key(&mut self.reader) } else { self.reader.next_element() }.ok()?;
+        if has_entry {
+            self.keep_next(entries.element, habits)?;
+        }
+        Some(has_entry)
+    }
+
+    /// Keeps the entries of a list, set or map, and says where they start.
+    fn entries(&mut self, entries: Entries, habits: &mut Habits) -> Option<usize> {
+        let (start, mut split_from) = (self.parts.values.len(), self.reader.offset().saturating_add(self.unsplit));
+        while self.keep_entry(entries, habits)? {
+            if self.reader.offset() > split_from {
+                split::read_on(self, entries);
+                split_from = usize::MAX;
+            }
         }
         Some(start)
     }
@@ -80,50 +89,53 @@ impl<'a, R: VarFile<'a>> Typed<R> {
     }
 
     fn map(&mut self, element: &Constraint, habits: &mut Habits) -> Option<Value> {
-        let start = self.parts.values.len();
-        while self.parts.read_key(&mut self.reader).ok()? {
-            self.keep_next(element, habits)?;
-        }
+        let start = self.entries(Entries { element, has_keys: true }, habits)?;
         self.parts.record(start, &self.reader, Some(element.ty())).ok()
     }
 
     fn object(&mut self, shape: &Shape, declared: &[Attribute], habits: &mut Habits) -> Option<Value> {
         if habits.keys.is_empty() {
-            habits.keys.resize(declared.len() + 1, None);
-            habits.within.resize_with(declared.len(), Habits::default);
+            *habits = Habits::of_object(shape, declared);
         }
         let start = self.attributes.len();
         self.attributes.resize_with(start + declared.len(), || None);
         let mut usual = &mut habits.keys[0];
         while let Some(index) = self.next_attribute(shape, usual)? {
-            let value = match (self.reader.item().ok()?, &declared[index]) {
-                (Item::Scalar(null), Attribute { fallback: Some(fallback), .. }) if null.is_null() => fallback.clone(),
-                (item, attribute) => self.value(item, &attribute.constraint, &mut habits.within[index])?,
+            let value = match self.reader.item().ok()? {
+                Item::Scalar(null)
+                    if null.is_null()
+                        && let Some(fallback) = &mut habits.fallbacks[index] =>
+                {
+                    fallback.take()
+                }
+                item => self.value(item, &declared[index].constraint, &mut habits.within[index])?,
             };
             let slot @ None = &mut self.attributes[start + index] else { return None };
             *slot = Some(value);
             usual = &mut habits.keys[index + 1];
         }
-        for (value, attribute) in self.attributes[start..].iter_mut().zip(declared) {
+        for (value, fallback) in self.attributes[start..].iter_mut().zip(&mut habits.fallbacks) {
             if value.is_none() {
-                *value = Some(attribute.fallback.clone()?);
+                *value = Some(fallback.as_mut()?.take());
             }
         }
-        Some(Value::object_of(shape.clone(), self.attributes.drain(start..).map(Option::unwrap_or_default)))
+        Some(Value::object_of(
+            habits.shape.as_mut()?.take(),
+            self.attributes.drain(start..).map(Option::unwrap_or_default),
+        ))
     }
 
     /// Moves past the next key and gives its position in `shape`, or moves past the end of the object.
     #[inline(always)]
-    fn next_attribute(&mut self, shape: &Shape, usual: &mut Option<(Range<usize>, usize)>) -> Option<Option<usize>> {
-        if let Some((written, index)) = usual
-            && self.reader.skip_key_like(written.clone())
-        {
-            return Some(Some(*index));
+    fn next_attribute(&mut self, shape: &Shape, usual: &mut Option<WrittenKey>) -> Option<Option<usize>> {
+        let start = self.reader.offset();
+        if let Some(key) = usual.filter(|key| key.recurs(self.reader.text().as_bytes(), start)) {
+            self.reader.skip_key(key.len);
+            return Some(Some(key.index));
         }
-        let start = self.reader.last_range().end;
         let Some(name) = self.reader.next_key().ok()? else { return Some(None) };
         let index = shape.position_of(&name)?;
-        *usual = Some((start..self.reader.last_range().end, index));
+        *usual = Some(WrittenKey::new(start..self.reader.offset(), index));
         Some(Some(index))
     }
 }

@@ -211,7 +211,8 @@ fn split(call: &Call) -> Result<Value, CallError> {
     let text = call.str(1);
     match call.bytes(0) {
         [] => list(call, text.split_inclusive(|_| true)),
-        &[byte] => list(call, text.split(char::from(byte))),
+        // The parts are short, and a search for a `char` costs more to start than a walk over one.
+        &[byte] => list(call, text.split([char::from(byte)])),
         _ => list(call, text.split(call.str(0))),
     }
 }

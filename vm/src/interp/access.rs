@@ -34,7 +34,10 @@ impl Machine<'_> {
     pub(super) fn attribute<'v>(&mut self, target: &Slot<'v>, name: u32, pc: Pc) -> Slot<'v> {
         let name = &self.chunk.attributes[name as usize];
         target
-            .part(|value| name.find_in(value))
+            .part(
+                #[inline(always)]
+                |value| name.find_in(value),
+            )
             .unwrap_or_else(|| self.outcome(attribute_in_general(target, &name.name), [target, &name.name], pc))
     }
 

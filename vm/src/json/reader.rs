@@ -52,15 +52,22 @@ impl<'a> Reader<'a> {
         self.start..self.key_end
     }
 
-    /// Does what an `earlier` call of [`Pull::next_key`] did, if the very bytes that it read come next.
+    /// The whole text.
+    #[inline]
+    pub fn text(&self) -> &'a str {
+        self.text
+    }
+
+    /// Passes over bytes that an earlier call of [`Pull::next_key`] has read elsewhere.
     /// Both keys must be the first of their objects, or neither.
     #[inline(always)]
-    pub fn skip_key_like(&mut self, earlier: Range<usize>) -> bool {
-        let is_alike = self.text.as_bytes()[self.at..].starts_with(&self.text.as_bytes()[earlier.clone()]);
-        if is_alike {
-            (self.at, self.just_opened) = (self.at + earlier.len(), false);
-        }
-        is_alike
+    pub fn skip_key(&mut self, len: usize) {
+        (self.at, self.just_opened) = (self.at + len, false);
+    }
+
+    /// A reader at the same depth and another offset, which sees only the first `limit` bytes of the text.
+    pub fn moved(&self, at: usize, limit: usize) -> Self {
+        Self { text: &self.text[..self.text.floor_char_boundary(limit)], at, ..*self }
     }
 
     /// Reads a whole value, as tuples and objects.

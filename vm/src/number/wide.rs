@@ -78,7 +78,7 @@ impl Wide {
     }
 
     /// Rounds `±limbs × 2^exponent` to nearest, with ties to even.
-    #[inline]
+    #[inline(always)]
     fn rounded<const N: usize>(negative: bool, limbs: [u64; N], exponent: i32) -> Option<Self> {
         let top = limbs.iter().rposition(|&limb| limb != 0)?;
         let shift = limbs[top].leading_zeros();
@@ -158,7 +158,7 @@ impl Wide {
     #[inline]
     fn as_word(&self) -> Option<u64> {
         let [lower @ .., top] = self.limbs;
-        (lower == [0; LIMBS - 1]).then_some(top)
+        are_zero(lower).then_some(top)
     }
 
     #[inline]
@@ -198,10 +198,16 @@ impl Wide {
         Leading {
             digits: head.unbounded_shr(fraction_bits) as u64,
             scale,
-            is_exact: lower == [0; LIMBS - 1] && head.trailing_zeros() >= fraction_bits,
+            is_exact: are_zero(lower) && head.trailing_zeros() >= fraction_bits,
             rounds_up: head.unbounded_shr(fraction_bits - 1) & 1 == 1,
         }
     }
+}
+
+/// `==` would call `memcmp`.
+#[inline(always)]
+fn are_zero(limbs: [u64; LIMBS - 1]) -> bool {
+    limbs.into_iter().fold(0, |bits, limb| bits | limb) == 0
 }
 
 /// `high`, moved up by less than a limb, with the bits that follow it from `low`.

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::cell::Cell;
 use std::mem::take;
 
-use super::{Shape, Value, string_order};
+use super::{Shape, Stock, Value, string_order};
 use crate::types::Type;
 
 /// How a value starts.
@@ -44,9 +44,8 @@ const MOST_SHARED_KEYS: usize = 32;
 const REMEMBERED_LAYOUTS: usize = 64;
 
 /// A shape, and where each of its keys was written.
-#[derive(Clone)]
 struct Layout {
-    shape: Shape,
+    shape: Stock<Shape>,
     order: [u8; MOST_SHARED_KEYS],
 }
 
@@ -107,6 +106,17 @@ impl Assembler {
         Ok(reader.next_key()?.map(|key| self.keys.push(key.as_ref().into())).is_some())
     }
 
+    /// The keys and the values read so far.
+    pub fn into_entries(self) -> [Vec<Value>; 2] {
+        [self.keys, self.values]
+    }
+
+    /// Keeps what another has read of the innermost collection.
+    pub fn append(&mut self, [mut keys, mut values]: [Vec<Value>; 2]) {
+        self.keys.append(&mut keys);
+        self.values.append(&mut values);
+    }
+
     /// Takes the values from `start` on, with their keys, as a map if it has an element type and otherwise as an object.
     pub fn record<'a, R: Pull<'a>>(
         &mut self,
@@ -118,10 +128,10 @@ impl Assembler {
         let first_key = self.keys.len() - values.len();
         let keys = &mut self.keys[first_key..];
         let slot = (keys.len() <= MOST_SHARED_KEYS).then(|| layout_slot(keys));
-        let known = slot.and_then(|slot| self.layouts.get(slot)?.as_ref()).filter(|layout| layout.fits(keys));
+        let known = slot.and_then(|slot| self.layouts.get_mut(slot)?.as_mut()).filter(|layout| layout.fits(keys));
         let record = if let Some(Layout { shape, order }) = known {
             let values = order[..keys.len()].iter().map(|&at| take(&mut values[usize::from(at)]));
-            Value::record_of(element.cloned(), shape.clone(), values)
+            Value::record_of(element.cloned(), shape.take(), values)
         } else {
             let mut verdict = Ok(());
             let order = string_order(keys, |earlier, later| {
@@ -133,8 +143,8 @@ impl Assembler {
             let shape = Shape::new(order.iter().map(|&at| take(&mut keys[at])));
             if let Some(slot) = slot.filter(|_| order.len() == keys.len()) {
                 let order = std::array::from_fn(|index| order.get(index).map_or(0, |&at| at as u8));
-                self.layouts.resize(REMEMBERED_LAYOUTS, None);
-                self.layouts[slot] = Some(Layout { shape: shape.clone(), order });
+                self.layouts.resize_with(REMEMBERED_LAYOUTS, || None);
+                self.layouts[slot] = Some(Layout { shape: shape.clone().into(), order });
             }
             Value::record_of(element.cloned(), shape, order.iter().map(|&at| take(&mut values[at])))
         };
@@ -148,7 +158,8 @@ impl Layout {
     #[inline]
     fn fits(&self, keys: &[Value]) -> bool {
         let is_written = |(key, &at): (&Value, &u8)| key.same_text(&keys[usize::from(at)]);
-        self.shape.keys().len() == keys.len() && self.shape.keys().iter().zip(&self.order).all(is_written)
+        let own = self.shape.original().keys();
+        own.len() == keys.len() && own.iter().zip(&self.order).all(is_written)
     }
 }
 

@@ -13,7 +13,7 @@ use crate::work;
 
 /// The keys of a map or object: distinct strings, sorted by their bytes.
 #[derive(Clone)]
-pub struct Shape(Items);
+pub struct Shape(pub(super) Items);
 
 impl Shape {
     /// The shape of strings that are already sorted and distinct.

@@ -79,14 +79,21 @@ impl From<String> for Value {
 
 /// The text in normal form C.
 fn normalized(text: &str) -> Cow<'_, str> {
-    /// The first byte of U+0300. No character before that one combines or has another form.
-    const FIRST_COMBINING: u8 = 0xcc;
+    const FIRST_COMBINING: char = '\u{300}';
     work::add(2 * text.len());
-    if text.bytes().fold(0, u8::max) < FIRST_COMBINING {
-        return Cow::Borrowed(text);
-    }
-    match is_nfc_quick(text.chars()) {
-        IsNormalized::Yes => Cow::Borrowed(text),
-        IsNormalized::Maybe | IsNormalized::No => Cow::Owned(crate::unicode::compose(text)),
+    let mut rest = text;
+    loop {
+        // ASCII parts the text into stretches that can be checked alone.
+        rest = &rest[encoding_rs::Encoding::ascii_valid_up_to(rest.as_bytes())..];
+        let (stretch, after) = rest.split_at(rest.bytes().take_while(|byte| !byte.is_ascii()).count());
+        if stretch.is_empty() {
+            return Cow::Borrowed(text);
+        }
+        if stretch.chars().any(|character| character >= FIRST_COMBINING)
+            && is_nfc_quick(stretch.chars()) != IsNormalized::Yes
+        {
+            return Cow::Owned(crate::unicode::compose(text));
+        }
+        rest = after;
     }
 }

@@ -26,7 +26,7 @@ fn layout(size: u32) -> Layout {
 
 /// An owner of such a block, in one word.
 #[repr(transparent)]
-pub(in crate::value) struct Items(NonNull<Header>);
+pub(in crate::value) struct Items(pub(super) NonNull<Header>);
 
 // SAFETY: a block never changes, its count is atomic, and values and types can be shared between threads.
 unsafe impl Send for Items where Type: Send + Sync {}

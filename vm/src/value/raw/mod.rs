@@ -18,6 +18,7 @@
 mod boxed;
 mod items;
 mod slot;
+mod stock;
 mod text;
 
 use std::alloc::{self, Layout};
@@ -28,6 +29,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
 pub(super) use self::items::Items;
 pub(crate) use self::slot::Slot;
+pub use self::stock::Stock;
 use crate::number::Number;
 
 /// Any value of the language. Read it through [`Value::view`] or the `as_` accessors.
@@ -199,8 +201,13 @@ impl Count {
 
     #[inline(always)]
     fn retain(&self) {
+        self.retain_many(1);
+    }
+
+    #[inline(always)]
+    fn retain_many(&self, owners: u32) {
         // That many owners take 32 GiB, so only a program that leaks them gets here.
-        if self.0.fetch_add(1, Relaxed) > u32::MAX / 2 {
+        if self.0.fetch_add(owners, Relaxed) > u32::MAX / 2 {
             std::process::abort();
         }
     }
