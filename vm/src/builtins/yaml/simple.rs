@@ -1,21 +1,25 @@
 //! The fast path for the YAML that most files keep to: blocks, and brackets and scalars on one line.
 //!
-//! It reports nothing. At an anchor, a tag, a rare escape, a folded line or any fault, it gives up, and the
+//! It reports nothing. At a tag, a rare escape, a folded line or any fault, it gives up, and the
 //! document is left to the full parser. A property test holds the two together.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use libyaml_safer::ScalarStyle;
 use smallvec::SmallVec;
 
 use super::{scalar, strings};
-use crate::scan;
 use crate::types::{Type, convert};
 use crate::value::{Assembler, Item, Pull, Value};
+use crate::{scan, work};
 
 const DEEPEST: usize = 64;
 /// YAML itself allows about a thousand bytes.
 const LONGEST_KEY: usize = 256;
+const MERGE: &str = "<<: *";
+/// Merging copies, and only the parser stops when that has cost too much.
+const MOST_MERGED: usize = 64;
 
 /// The value of a document, unless it needs the parser.
 pub(super) fn read(text: &str) -> Option<Value> {
@@ -25,9 +29,10 @@ pub(super) fn read(text: &str) -> Option<Value> {
         _ => c >= '\u{a0}' || is_printable(c as u8),
     };
     if !text.bytes().fold(true, |all, byte| all & is_printable(byte)) && !text.chars().all(is_ordinary) {
-        return None;
+        let has_only_crlf = text.contains('\r') && text.split("\r\n").all(|line| line.chars().all(is_ordinary));
+        return has_only_crlf.then(|| read(&text.replace('\r', "")))?;
     }
-    let mut reader = Reader { text, at: 0, line: 0, line_content: 0, open: SmallVec::new(), just_opened: false };
+    let mut reader = Reader { text, ..Reader::default() };
     reader.skip_blank();
     if reader.column() == 0 && text[reader.at..].starts_with("---\n") {
         reader.at += 3;
@@ -50,6 +55,7 @@ enum Open {
     Flow,
 }
 
+#[derive(Default)]
 struct Reader<'a> {
     text: &'a str,
     at: usize,
@@ -58,6 +64,10 @@ struct Reader<'a> {
     line_content: usize,
     open: SmallVec<[Open; 8]>,
     just_opened: bool,
+    /// The value of each anchor, or `None` while that is being read.
+    anchors: BTreeMap<&'a str, Option<Value>>,
+    /// The keys and values that a `<<` has yet to give, last first.
+    merged: Vec<Value>,
 }
 
 fn require(condition: bool) -> Result<(), GaveUp> {
@@ -234,17 +244,9 @@ impl<'a> Reader<'a> {
         require(self.at == self.line_content && self.column() <= column).map(|()| self.column() == column)
     }
 
-    fn is_in_flow(&self) -> bool {
-        matches!(self.open.last(), Some(Open::Flow))
-    }
-}
-
-impl<'a> Pull<'a> for Reader<'a> {
-    type Error = GaveUp;
-
-    fn item(&mut self) -> Result<Item, GaveUp> {
+    #[inline(always)]
+    fn written_item(&mut self) -> Result<Item, GaveUp> {
         let Some(&parent @ (Open::Mapping(column) | Open::Sequence(column))) = self.open.last() else {
-            self.skip_spaces();
             return self.inline(true);
         };
         self.skip_blank();
@@ -258,6 +260,64 @@ impl<'a> Pull<'a> for Reader<'a> {
         }
     }
 
+    /// Reads the name after `*` or `&`.
+    fn name(&mut self) -> Result<&'a str, GaveUp> {
+        let start = self.at + 1;
+        self.at = start + scan::name(&self.text.as_bytes()[start..]);
+        require(self.at > start && matches!(self.peek(), None | Some(b' ' | b'\n' | b',' | b']' | b'}')))?;
+        Ok(&self.text[start..self.at])
+    }
+
+    #[cold]
+    fn alias(&mut self) -> Result<Value, GaveUp> {
+        let name = self.name()?;
+        self.anchors.get(name).cloned().flatten().filter(|value| value.depth() <= DEEPEST).ok_or(GaveUp)
+    }
+
+    #[cold]
+    fn anchored(&mut self) -> Result<Value, GaveUp> {
+        let name = self.name()?;
+        require(!matches!(self.anchors.insert(name, None), Some(None)))?;
+        self.skip_spaces();
+        // On the same line, a block collection would give the anchor to its first key.
+        let is_on_line = !matches!(self.peek(), None | Some(b'\n' | b'#'));
+        let item = if is_on_line { self.inline(self.is_in_flow()) } else { self.written_item() }?;
+        let value = Assembler::default().value(item, self)?;
+        self.anchors.insert(name, Some(value.clone()));
+        Ok(value)
+    }
+
+    /// Reads `<<: *name`, whose entries then come as if they were written here.
+    #[cold]
+    fn merge(&mut self) -> Result<(), GaveUp> {
+        self.at += MERGE.len() - 1;
+        let merged = self.alias()?;
+        let record = merged.as_record().filter(|record| record.values().len() <= MOST_MERGED).ok_or(GaveUp)?;
+        work::add(record.values().len() * work::ALLOCATION);
+        self.merged.extend(record.entries().flat_map(|(key, value)| [value.clone(), key.clone()]));
+        Ok(())
+    }
+
+    fn is_in_flow(&self) -> bool {
+        matches!(self.open.last(), Some(Open::Flow))
+    }
+}
+
+impl<'a> Pull<'a> for Reader<'a> {
+    type Error = GaveUp;
+
+    fn item(&mut self) -> Result<Item, GaveUp> {
+        if let Some(value) = self.merged.pop() {
+            return Ok(Item::Scalar(value));
+        }
+        self.skip_spaces();
+        match self.peek() {
+            Some(b'*') => self.alias().map(Item::Scalar),
+            Some(b'&') => self.anchored().map(Item::Scalar),
+            _ => self.written_item(),
+        }
+    }
+
     fn next_element(&mut self) -> Result<bool, GaveUp> {
         let has_element = self.next_entry(b']')?;
         self.at += usize::from(has_element && !self.is_in_flow());
@@ -265,7 +325,18 @@ impl<'a> Pull<'a> for Reader<'a> {
     }
 
     fn next_key(&mut self) -> Result<Option<Cow<'a, str>>, GaveUp> {
-        self.next_entry(b'}')?.then(|| self.key(self.is_in_flow())).transpose()
+        loop {
+            if let Some(key) = self.merged.pop() {
+                return Ok(key.as_str().map(|key| key.to_owned().into()));
+            }
+            if !self.next_entry(b'}')? {
+                return Ok(None);
+            }
+            if !self.text[self.at..].starts_with(MERGE) {
+                return self.key(self.is_in_flow()).map(Some);
+            }
+            self.merge()?;
+        }
     }
 
     fn repeated_key(&self, _: &Value, _: &Value) -> Result<(), GaveUp> {

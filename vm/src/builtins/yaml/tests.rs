@@ -30,12 +30,14 @@ const SYNTAX: &[&str] = &[
 #[rustfmt::skip]
 const LINE_STARTS: &[&str] = &[
     "a: ", "b:", "- ", "-", "- a: ", "- - ", "\"c\": ", "no : ", "1.0: ", "~: ", "'<<': ", "", "", "# ", "---", "- b:",
+    "a: &x ", "- &x ", "<<: *x", "- <<: *x", "b: *x", "- *x",
 ];
 #[rustfmt::skip]
 const LINE_ENDS: &[&str] = &[
     "", "", "", "x", "x", "x y", "12", "-1", "yes", "é", "'x'", "\"1\"", "[a, [1], {}]", "{a: b, n: [~]}", "[]", " ", " # c", "#",
     ":", ": ", "a:b", ",", "]", "[a", "{a}", "{a: }", "?", "!,", "\\'", "- ", ".nan", "2001-01-01",
     "|", "|\n  x", "|-\n   1", ">\n  x", ">-\n  y", "\n", "\n  ", "\n  z", "'a''\\'", "\"\\\"\\n\\\\'\"", "–😀\u{a0}", "1e", "1.e+2",
+    "\r", "&x ", "*x", "[&x a, *x]", "{a: b}",
 ];
 
 /// Lines that often make a document, and often just fail to.
@@ -87,7 +89,10 @@ fn the_inputs_on_which_the_library_panics_have_answers() {
 #[test]
 fn the_fast_path_takes_an_ordinary_file() {
     let text = "# Teams\n---\nteams:\n- name: Zoë # lead\n  on: [a, {b: 'c'}]\n\n  url: a://b#c\n-\n  - 1.5\nrun: |\n  a – \"b\"\n\n   c\nsay: \"\\n\"\nempty:\nlast:\n  x";
-    assert_eq!(super::simple::read(text), Some(parse(text).unwrap()));
+    let shared = "base: &base\r\n  a: &n 1\r\n  b: [*n]\r\nown:\r\n  b: 2\r\n  <<: *base\r\n  a: 3\r\n";
+    for text in [text, shared] {
+        assert_eq!(super::simple::read(text), Some(parse(text).unwrap()));
+    }
 }
 
 #[test]
