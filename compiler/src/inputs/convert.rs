@@ -87,8 +87,14 @@ fn find_dropped<'a>(
     path: &mut Vec<(&'a Constraint, &'a Value, usize)>,
     found: &mut Vec<Dropped<'a>>,
 ) {
+    if value.has_type(constraint.ty()) {
+        return;
+    }
     for (index, element) in value.elements().unwrap_or_default().iter().enumerate() {
         if let Some(part) = constraint.for_element(value, index) {
+            if part.ty().is_primitive() {
+                continue;
+            }
             path.push((constraint, value, index));
             find_dropped(part, element, path, found);
             path.pop();

@@ -26,10 +26,15 @@ pub(super) struct Entries<'c> {
 /// Reads on from the end of an entry, to the end of a later one, for as long as the guesses hold.
 #[cold]
 pub(super) fn read_on<'a, R: VarFile<'a>>(typed: &mut Typed<R>, entries: Entries) {
-    let (text, threads) = (typed.reader.text(), || rayon::current_num_threads());
-    while text.len() - typed.reader.offset() >= 2 * WORTH_THREADS && threads() > 1 {
+    let (text, first) = (typed.reader.text(), typed.reader.offset());
+    if text.len() - first < 2 * WORTH_THREADS || rayon::current_num_threads() == 1 {
+        return;
+    }
+    loop {
+        // The collection may end anywhere, so each round risks only as much as has been read.
         let (reader, start) = (&typed.reader, typed.reader.offset());
-        let guesses = (1..=4 * threads()).map_while(|share| guess(reader, entries, start + share * SHARE));
+        let end = text.len().min(start + 2 * WORTH_THREADS + (start - first));
+        let guesses = (start..end).step_by(SHARE).skip(1).map_while(|from| guess(reader, entries, from));
         let bounds: Vec<usize> = [start].into_iter().chain(guesses).collect();
         let shares = workers::in_parallel(bounds.array_windows().collect::<Vec<_>>().as_slice(), |&&[start, end]| {
             let (mut share, mut habits) = (Typed::on_one_thread(reader.moved(start, text.len())), Habits::default());

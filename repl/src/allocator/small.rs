@@ -5,6 +5,7 @@
 
 use std::alloc::Layout;
 use std::cell::Cell;
+use std::ops::Range;
 use std::ptr;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -14,7 +15,8 @@ use hclvm_vm::memory;
 use super::system::{self, ALIGNMENT as STEP};
 
 const LARGEST: usize = 512;
-const CHUNK: usize = 32 << 10;
+/// Chunks grow with use, so that threads seldom wait for the same huge page.
+const CHUNKS: Range<usize> = 32 << 10..4 << 20;
 /// Every small block lies this far past a multiple of [`STEP`], where no block of the system's does.
 const OFFSET: usize = 8;
 
@@ -69,10 +71,11 @@ pub unsafe fn give_back(block: *mut u8, layout: Layout) {
 
 #[cold]
 fn new_chunk() -> Option<(*mut u8, usize)> {
-    const CHUNKS_PER_MIB_OF_LIMIT: usize = (1 << 20) / CHUNK / 2;
     static TAKEN: AtomicUsize = AtomicUsize::new(0);
-    (TAKEN.load(Relaxed) / CHUNKS_PER_MIB_OF_LIMIT < memory::limit()).then(|| {
-        TAKEN.fetch_add(1, Relaxed);
-        (system::allocate(Layout::new::<[u8; CHUNK]>()).wrapping_add(OFFSET), CHUNK - OFFSET)
+    let taken = TAKEN.load(Relaxed);
+    let layout = Layout::from_size_align((taken / 32).clamp(CHUNKS.start, CHUNKS.end) / STEP * STEP, STEP).ok()?;
+    (taken >> 20 < memory::limit() / 2).then(|| {
+        TAKEN.fetch_add(layout.size(), Relaxed);
+        (system::allocate(layout).wrapping_add(OFFSET), layout.size() - OFFSET)
     })
 }

@@ -130,7 +130,7 @@ impl Gathered {
         Some(value.marked(self.marks))
     }
 
-    /// Leaves one value for each key, in the order of the keys. Returns a key that repeats where none may.
+    /// Leaves one value for each key, in the order of the keys. Returns the first key that repeats where none may.
     pub fn sort_keys(&mut self) -> Option<Value> {
         if self.sink == Sink::Groups {
             self.group();
@@ -139,7 +139,7 @@ impl Gathered {
             return None;
         }
         let mut repeated = None;
-        let order = string_order(&self.keys, |earlier, _| repeated = repeated.or(Some(earlier)));
+        let order = string_order(&self.keys, |_, later| repeated = Some(later.min(repeated.unwrap_or(later))));
         let repeated = repeated.map(|index| self.keys[index].clone().marked(self.marks));
         for items in [&mut self.keys, &mut self.values] {
             *items = order.iter().map(|&index| mem::take(&mut items[index])).collect();

@@ -1,6 +1,9 @@
 //! Sorts keys twelve bytes at a time, as integers, so that comparing two never follows a pointer.
 
-use rayon::slice::ParallelSliceMut;
+use std::hint::black_box;
+
+use rayon::prelude::*;
+use smallvec::SmallVec;
 
 use super::Value;
 use crate::scan::padded;
@@ -10,7 +13,8 @@ pub(crate) const QUICKER_TO_COMPARE: usize = 32;
 const WORTH_THREADS: usize = 200_000;
 /// How many bytes of a key an [`Entry`] holds.
 const DIGIT: usize = 12;
-const DROPPED: Entry = Entry(u128::MAX);
+/// The digit of a key that the next one replaces. No text has these bytes.
+const REPLACED: [u8; DIGIT] = [0xff; DIGIT];
 
 /// The bytes of a key that are being compared, and then its position.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,50 +33,35 @@ impl Entry {
         self.0 as u32 as usize
     }
 
-    fn digit(self) -> u128 {
-        self.0 >> 32
+    fn ties(&self, other: &Self) -> bool {
+        self.0 >> 32 == other.0 >> 32
     }
 }
 
 /// The positions of `count` keys in byte order. Of equal keys only the last is kept, and `repeated`
 /// is told of each that a later one replaces.
-pub(super) fn key_order<'a>(
+fn key_order<'a>(
     count: usize,
-    key: impl Fn(usize) -> &'a [u8],
+    key: impl Fn(usize) -> &'a [u8] + Sync,
     mut repeated: impl FnMut(usize, usize),
 ) -> Vec<usize> {
     if (1..count).all(|at| key(at - 1) < key(at)) {
         return (0..count).collect();
     }
-    let mut entries: Vec<Entry> = (0..count).map(|at| Entry::new(&[], at)).collect();
-    // Runs of entries that agree in their first `offset` bytes.
-    let mut pending = smallvec::SmallVec::<[_; 4]>::from_iter([(0..count, 0)]);
-    while let Some((range, offset)) = pending.pop() {
-        let mut start = range.start;
-        let run = &mut entries[range];
-        let mut shortest = usize::MAX;
-        for entry in run.iter_mut() {
-            let key = key(entry.at());
-            (shortest, *entry) =
-                (shortest.min(key.len()), Entry::new(key.get(offset..).unwrap_or_default(), entry.at()));
-        }
-        if shortest < offset {
-            sort_whole_keys(run, &key, &mut repeated);
-            continue;
-        }
-        if run.len() < WORTH_THREADS {
-            run.sort_unstable()
-        } else {
-            run.par_sort_unstable()
-        }
-        for tied in run.chunk_by(|left, right| left.digit() == right.digit()) {
-            if tied.len() > 1 {
-                pending.push((start..start + tied.len(), offset + DIGIT));
-            }
-            start += tied.len();
-        }
+    let (mut entries, first_digit) = (Vec::new(), |at| Entry::new(key(at), at));
+    let settle = |tied: &mut [Entry]| settle(tied, &key);
+    if count < WORTH_THREADS {
+        entries.extend((0..count).map(first_digit));
+        entries.sort_unstable();
+        entries.chunk_by_mut(Entry::ties).for_each(settle);
+    } else {
+        entries.par_extend((0..count).into_par_iter().map(first_digit));
+        entries.par_sort_unstable();
+        entries.par_chunk_by_mut(Entry::ties).for_each(settle);
     }
-    entries.into_iter().filter(|&entry| entry != DROPPED).map(Entry::at).collect()
+    let is_kept = |entry: &Entry| !entry.ties(&Entry::new(&REPLACED, 0));
+    entries.windows(2).filter(|pair| !is_kept(&pair[0])).for_each(|pair| repeated(pair[0].at(), pair[1].at()));
+    entries.into_iter().filter(is_kept).map(Entry::at).collect()
 }
 
 /// [`key_order`] for string values.
@@ -80,14 +69,42 @@ pub(crate) fn string_order(strings: &[Value], repeated: impl FnMut(usize, usize)
     key_order(strings.len(), |at| strings[at].as_bytes().unwrap_or_default(), repeated)
 }
 
+/// Sorts entries that have the same first digit.
+#[inline]
+fn settle<'a>(entries: &mut [Entry], key: &(impl Fn(usize) -> &'a [u8] + Sync)) {
+    if entries.len() < 2 {
+        return;
+    }
+    // Runs of entries that agree in their first `offset` bytes.
+    let mut pending = SmallVec::<[_; 4]>::from_iter([(entries, DIGIT)]);
+    while let Some((run, offset)) = pending.pop() {
+        // With no branch between them, the cache misses on these keys overlap.
+        black_box(run.iter().fold(0, |all, entry| all | key(entry.at()).first().unwrap_or(&0)));
+        let mut shortest = usize::MAX;
+        for entry in run.iter_mut() {
+            let key = key(entry.at());
+            shortest = shortest.min(key.len());
+            *entry = Entry::new(key.get(offset..).unwrap_or_default(), entry.at());
+        }
+        if shortest < offset {
+            sort_whole_keys(run, key);
+            continue;
+        }
+        if run.len() < WORTH_THREADS {
+            run.sort_unstable()
+        } else {
+            run.par_sort_unstable()
+        }
+        pending.extend(run.chunk_by_mut(Entry::ties).filter(|tied| tied.len() > 1).map(|tied| (tied, offset + DIGIT)));
+    }
+}
+
 /// Settles a run in which some key has ended, where padding can no longer be told from NUL bytes.
-fn sort_whole_keys<'a>(run: &mut [Entry], key: &impl Fn(usize) -> &'a [u8], repeated: &mut impl FnMut(usize, usize)) {
+fn sort_whole_keys<'a>(run: &mut [Entry], key: &impl Fn(usize) -> &'a [u8]) {
     run.sort_unstable_by_key(|entry| (key(entry.at()), entry.at()));
     for index in 1..run.len() {
-        let (earlier, later) = (run[index - 1].at(), run[index].at());
-        if key(earlier) == key(later) {
-            repeated(earlier, later);
-            run[index - 1] = DROPPED;
+        if key(run[index - 1].at()) == key(run[index].at()) {
+            run[index - 1] = Entry::new(&REPLACED, run[index - 1].at());
         }
     }
 }
@@ -100,6 +117,14 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::key_order;
+
+    #[test]
+    fn threads_change_no_order() {
+        let keys: Vec<String> =
+            (0..super::WORTH_THREADS).map(|at| format!("a-long-key-{}", at * 7919 % 150_000)).collect();
+        let expected: BTreeMap<_, _> = keys.iter().zip(0..).collect();
+        assert!(key_order(keys.len(), |at| keys[at].as_bytes(), |_, _| ()).into_iter().eq(expected.into_values()));
+    }
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]

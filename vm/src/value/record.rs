@@ -4,7 +4,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 
 use super::collection::UNTYPED;
-use super::key_order::{QUICKER_TO_COMPARE, key_order};
+use super::key_order::{QUICKER_TO_COMPARE, string_order};
 use super::raw::Items;
 use super::summary::Summary;
 use super::{Kind, Value};
@@ -30,9 +30,10 @@ impl Shape {
         const FEW_RUNS: usize = 4;
         let mut run_ends = entries.windows(2).filter(|pair| pair[0].0.compare_text(&pair[1].0).is_ge());
         if entries.len() > QUICKER_TO_COMPARE && run_ends.nth(FEW_RUNS).is_some() {
-            let order = key_order(entries.len(), |at| entries[at].0.as_bytes().unwrap_or_default(), |_, _| ());
-            let shape = Self::new(order.iter().map(|&at| std::mem::take(&mut entries[at].0)));
-            let mut items: Vec<Option<T>> = entries.into_iter().map(|(_, item)| Some(item)).collect();
+            let (mut keys, mut items): (Vec<_>, Vec<_>) =
+                entries.into_iter().map(|(key, item)| (key, Some(item))).unzip();
+            let order = string_order(&keys, |_, _| ());
+            let shape = Self::new(order.iter().map(|&at| std::mem::take(&mut keys[at])));
             return (shape, order.iter().map(|&at| items[at].take().expect("each position comes once")).collect());
         }
         if !entries.is_sorted_by(|left, right| left.0.compare_text(&right.0).is_lt()) {
@@ -63,11 +64,13 @@ impl Shape {
     /// Where a key is, given as a string value.
     #[inline]
     pub fn position(&self, key: &Value) -> Option<usize> {
-        const QUICKER_TO_SCAN: usize = 8;
-        if self.keys().len() <= QUICKER_TO_SCAN {
-            return self.keys().iter().position(|own| own.same_text(key));
+        const QUICKER_TO_SCAN: usize = 24;
+        let keys = self.keys();
+        match key.short_rank() {
+            _ if keys.len() > QUICKER_TO_SCAN => keys.binary_search_by(|own| own.compare_text(key)).ok(),
+            Some(_) => keys.iter().position(|own| own.is_identical(key)),
+            None => keys.iter().position(|own| own.same_text(key)),
         }
-        self.keys().binary_search_by(|own| own.compare_text(key)).ok()
     }
 
     /// Where a key is, given as text in normal form C.
