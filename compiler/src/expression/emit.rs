@@ -1,5 +1,7 @@
 //! The chunk under construction.
 
+use std::mem;
+
 use foldhash::HashMap;
 use hclvm_vm::bytecode::{CellId, Chunk, Op, Operand, Pc, Place, Site};
 use hclvm_vm::diagnostic::Diagnostic;
@@ -61,9 +63,25 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn finish(mut self, id: ExprId) -> Result<Chunk, Vec<Diagnostic>> {
+        if self.optimizes && self.scope.is_repeated() {
+            self.enter_loop(Binder::Instances, [id]);
+        }
         self.part(id);
+        self.chunk.cells = self.cells.pop().map(usize::from);
         self.chunk.slots = self.frame.most;
         if self.errors.is_empty() { Ok(self.chunk) } else { Err(self.errors) }
+    }
+
+    /// Starts on the `parts` of a loop. Gives the size of the frame around it, and the level there.
+    pub fn enter_loop(&mut self, binder: Binder<'a>, parts: impl IntoIterator<Item = ExprId>) -> (FrameSize, usize) {
+        self.binders.push(binder);
+        self.cells.push(0);
+        if self.optimizes && self.binders.len() == 1 {
+            parts.into_iter().for_each(|part| _ = self.levels.survey(self.ast, part, &mut self.binders, 0));
+        }
+        let variables = 2 * self.binders.len();
+        let frame = mem::replace(&mut self.frame, FrameSize { now: variables, most: variables });
+        (frame, mem::replace(&mut self.level, self.binders.len()))
     }
 
     /// Emits an expression that the VM runs by itself: the whole, or one part of a loop.

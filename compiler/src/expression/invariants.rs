@@ -15,6 +15,8 @@ use crate::syntax::ast::{Ast, Expr, ExprId, For};
 pub(super) enum Binder<'a> {
     For(&'a For),
     Splat,
+    /// The instances of the block that the expression is in. It is always the outermost.
+    Instances,
 }
 
 /// The slot of the loop variable that `expr` is. Each loop has two: its key, then its value.
@@ -43,7 +45,9 @@ impl Levels {
         let around = if binders.len() > Self::DEEPEST { u64::MAX } else { (1 << binders.len()) - 1 };
         let mut bits = match expr {
             Expr::Call(call) if !is_repeatable(call) => around,
-            _ => binding(binders, expr).map_or(0, |slot| 1 << (slot / 2).min(Self::DEEPEST)),
+            _ if let Some(slot) = binding(binders, expr) => 1 << (slot / 2).min(Self::DEEPEST),
+            Expr::Name(name) => u64::from(matches!(binders[0], Binder::Instances) && name != "var" && name != "local"),
+            _ => 0,
         };
         let (binder, collection) = match expr {
             Expr::For(each) => (Some(Binder::For(each)), Some(each.collection)),

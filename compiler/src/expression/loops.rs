@@ -1,11 +1,9 @@
 //! `for` expressions and splats.
 
-use std::mem;
-
 use hclvm_vm::bytecode::{Loop, Op, Operand, Sink};
 use hclvm_vm::source::Span;
 
-use super::emit::{Emitter, FrameSize, add};
+use super::emit::{Emitter, add};
 use super::invariants::Binder;
 use crate::syntax::ast::{Expr, ExprId, For};
 
@@ -43,16 +41,9 @@ impl<'a> Emitter<'a> {
         let number = add(&mut self.chunk.loops, Loop::default());
         let code = self.emit(Op::Loop(number), span, &[collection]);
 
-        self.binders.push(binder);
-        self.cells.push(0);
-        if self.optimizes && self.binders.len() == 1 {
-            for part in [body.filter, body.key, Some(body.value)].into_iter().flatten() {
-                self.levels.survey(self.ast, part, &mut self.binders, 0);
-            }
-        }
+        let parts = [body.filter, body.key, Some(body.value)];
+        let (outer_frame, outer_level) = self.enter_loop(binder, parts.into_iter().flatten());
         let variables = 2 * self.binders.len();
-        let outer_frame = mem::replace(&mut self.frame, FrameSize { now: variables, most: variables });
-        let outer_level = mem::replace(&mut self.level, self.binders.len());
         let outer_places = self.places.take();
 
         let filter = body.filter.map(|filter| self.part(filter));

@@ -17,6 +17,11 @@ pub trait Scope {
         None
     }
 
+    /// Whether the expression runs for many instances, which all have the same `var` and `local`.
+    fn is_repeated(&self) -> bool {
+        false
+    }
+
     /// Whether this is the console, which has `type` and lacks `plantimestamp`.
     fn is_console(&self) -> bool {
         false

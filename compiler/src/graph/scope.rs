@@ -285,6 +285,17 @@ impl Scope for ModuleScope<'_> {
         Some(self.number(Input::Fixed(result.into())))
     }
 
+    fn is_repeated(&self) -> bool {
+        let repetition = match self.item {
+            Some(Item::Resource(index)) => &self.module.resources[index].repetition,
+            Some(Item::Call(index) | Item::Close(index)) => &self.module.calls[index].repetition,
+            _ => return false,
+        };
+        matches!(self.part, Part::Value | Part::Rule(_))
+            && repetition.expression().is_some()
+            && !self.bound.iter().any(|name| name == "var" || name == "local")
+    }
+
     fn is_console(&self) -> bool {
         self.is_console
     }

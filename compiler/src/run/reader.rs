@@ -4,9 +4,8 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 
 use foldhash::HashMap;
-use hclvm_vm::bytecode::Chunk;
 use hclvm_vm::context::Context;
-use hclvm_vm::interp::Failure;
+use hclvm_vm::interp::{Cells, Failure};
 use hclvm_vm::types::Type;
 use hclvm_vm::value::{Marks, Origins, Unknown, Value};
 use smallvec::SmallVec;
@@ -25,6 +24,8 @@ pub(super) struct Reader<'a> {
     pub context: &'a Context<'a>,
     /// The [`without_guesses`] of resources, by slot: each instance that reads one may need it.
     doubted: RefCell<HashMap<(InstanceId, usize), Value>>,
+    /// The cells of each expression that is repeated, and the module instance whose values they hold.
+    cells: RefCell<HashMap<*const Code, (InstanceId, Cells)>>,
 }
 
 /// One input of a chunk.
@@ -32,7 +33,8 @@ type Given<'a> = (Cow<'a, Value>, Trust);
 
 impl<'a> Reader<'a> {
     pub fn new(setting: &'a Setting, state: &'a State, context: &'a Context<'a>) -> Self {
-        Self { program: &setting.program, inputs: &setting.inputs, state, context, doubted: RefCell::default() }
+        let (doubted, cells) = Default::default();
+        Self { program: &setting.program, inputs: &setting.inputs, state, context, doubted, cells }
     }
 
     pub fn module(&self, instance: InstanceId) -> &'a Module {
@@ -49,8 +51,12 @@ impl<'a> Reader<'a> {
         let trust = given.iter().map(|(_, trust)| *trust).max().unwrap_or_default();
         let run = |given: &[Given], doubts_types: bool| {
             let values: SmallVec<[&Value; 6]> = given.iter().map(|(value, _)| &**value).collect();
-            let run = if doubts_types { Chunk::run_on_guessed_types } else { Chunk::run };
-            run(&code.chunk, &values, self.context).map(|value| Slot::new(value, trust))
+            let result = match code.chunk.cells {
+                _ if doubts_types => code.chunk.run_on_guessed_types(&values, self.context),
+                Some(1..) => self.run_for_instance(code, site.instance, &values),
+                _ => code.chunk.run(&values, self.context),
+            };
+            result.map(|value| Slot::new(value, trust))
         };
         match (run(&given, trust == Trust::Guessed), trust) {
             (Err(Failure::Errors(_)), Trust::Guessed) => {}
@@ -62,6 +68,15 @@ impl<'a> Reader<'a> {
             *value = Cow::Owned(self.doubt(input, value, site));
         }
         run(&given, true)
+    }
+
+    fn run_for_instance(&self, code: &Code, module: InstanceId, values: &[&Value]) -> Result<Value, Failure> {
+        let (mut all, fresh) = (self.cells.borrow_mut(), || (module, code.chunk.new_cells()));
+        let kept = all.entry(code).or_insert_with(fresh);
+        if kept.0 != module {
+            *kept = fresh();
+        }
+        code.chunk.run_for_instance(values, self.context, &kept.1)
     }
 
     fn input<'v>(&'v self, input: &'v Input, site: &'v Site, bound: &'v [Slot]) -> Given<'v> {

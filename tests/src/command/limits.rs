@@ -226,3 +226,59 @@ fn a_device_is_not_read_as_a_file() {
     }
     eval(&[], &[], r#"file("/dev/zero")"#).expect(2, &["regular file"]);
 }
+
+/// Each of these would take millions of steps if it scanned the names once for each name.
+const SEARCHES: [&str; 4] = [
+    r#"length([for other in local.names : 1 if upper(other) == upper(NAME) && other != ""]) == 1"#,
+    r#"anytrue([for other in local.names : contains(split("/", other), NAME)])"#,
+    "contains([for other in local.names : lower(other)], NAME)",
+    "index(local.names, NAME) >= 0",
+];
+
+#[test]
+fn searches_in_loops_and_instances_take_linear_steps() {
+    for search in SEARCHES {
+        let module = format!(
+            r#"
+            locals {{ names = [for n in range(1000) : "n${{n}}"] }}
+            resource "terraform_data" "each" {{
+              for_each = toset(concat(local.names, ["stranger"]))
+              lifecycle {{
+                precondition {{
+                  condition     = try({}, false)
+                  error_message = "No ${{each.key}}."
+                }}
+              }}
+            }}
+            check "all" {{
+              assert {{
+                condition     = alltrue([for name in local.names : {}])
+                error_message = "Not all."
+              }}
+            }}"#,
+            search.replace("NAME", "each.key"),
+            search.replace("NAME", "name"),
+        );
+        let outcome = Project::new(&[("main.tf", &module)]).run(&["check", "--max-steps", "200000"]);
+        outcome.expect(1, &["No stranger.", "1 failed"]).without(&["Not all.", "Limit"]);
+    }
+}
+
+#[test]
+fn instances_share_no_value_with_those_of_another_module_instance() {
+    let child = r#"
+        variable "own" {}
+        resource "terraform_data" "each" {
+          count = 2
+          input = "${upper(var.own)}${count.index}"
+        }
+        output "inputs" { value = join("", terraform_data.each[*].input) }"#;
+    let root = r#"
+        module "child" {
+          source   = "./child"
+          for_each = toset(["a", "b"])
+          own      = each.key
+        }"#;
+    let expression = r#"join("", values(module.child)[*].inputs)"#;
+    eval(&[("main.tf", root), ("child/main.tf", child)], &[], expression).expect(0, &["A0A1B0B1"]);
+}

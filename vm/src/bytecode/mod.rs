@@ -51,6 +51,9 @@ pub struct Chunk {
     pub patterns: Vec<Pattern>,
     /// The deepest that the stack gets outside loops.
     pub slots: usize,
+    /// For an expression that runs once for each instance of a block, the number of its cells.
+    /// The instances are then its outermost loop, whose two variables are never read.
+    pub cells: Option<usize>,
     /// Whether it calls a function that can put a mark on a value.
     pub makes_marks: bool,
 }

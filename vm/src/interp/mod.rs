@@ -22,7 +22,7 @@ mod splat;
 mod sweep;
 
 use self::fault::FaultLog;
-use self::frame::Frame;
+use self::frame::{Cell, Frame};
 use crate::bytecode::{Chunk, Pc};
 use crate::context::Context;
 use crate::diagnostic::Diagnostic;
@@ -50,19 +50,33 @@ impl Failure {
     }
 }
 
+/// What an expression computes once for all the instances of a block.
+pub struct Cells(Vec<Cell>);
+
 impl Chunk {
     /// Evaluates the expression, with one value for each of its inputs.
     pub fn run(&self, inputs: &[&Value], context: &Context) -> Result<Value, Failure> {
-        self.start(inputs, context, false)
+        self.start(inputs, context, false, &self.new_cells())
+    }
+
+    /// [`Chunk::run`] for one of the instances that share `cells`, and the inputs that those are computed from.
+    pub fn run_for_instance(&self, inputs: &[&Value], context: &Context, cells: &Cells) -> Result<Value, Failure> {
+        self.start(inputs, context, false, cells)
+    }
+
+    /// Empty cells for [`Chunk::run_for_instance`].
+    #[inline]
+    pub fn new_cells(&self) -> Cells {
+        Cells((0..self.cells.unwrap_or(0)).map(|_| Cell::default()).collect())
     }
 
     /// [`Chunk::run`] on inputs that a provider may yet convert: `==` is unknown where only the types differ.
     pub fn run_on_guessed_types(&self, inputs: &[&Value], context: &Context) -> Result<Value, Failure> {
-        self.start(inputs, context, true)
+        self.start(inputs, context, true, &self.new_cells())
     }
 
     #[inline]
-    fn start(&self, inputs: &[&Value], context: &Context, doubts_types: bool) -> Result<Value, Failure> {
+    fn start(&self, inputs: &[&Value], context: &Context, doubts_types: bool, cells: &Cells) -> Result<Value, Failure> {
         if let Some(constant) = self.as_constant() {
             return Ok(constant.clone());
         }
@@ -70,7 +84,11 @@ impl Chunk {
         let is_unmarked = !doubts_types && !self.makes_marks && Marks::within(inputs.iter().copied()).is_empty();
         let _meter = work::Meter::start(context.steps_left());
         let mut machine = Machine::new(self, inputs, context, is_unmarked, doubts_types);
-        let result = machine.execute(&mut Frame::root(self.slots), 0).map(Slot::into_value);
+        let mut frame = Frame::root(self.slots);
+        if self.cells.is_some() {
+            frame.cells.push(&cells.0);
+        }
+        let result = machine.execute(&mut frame, 0).map(Slot::into_value);
         let last = self.code.len() as Pc - 1;
         match result.and_then(|value| machine.settle_steps(last).map(|()| value)) {
             Err(stop) => Err(Failure::Halt(stop.halt, self.sites[stop.pc as usize].span)),

@@ -68,6 +68,10 @@ impl LazyPositions {
         if length <= QUICKER_TO_SCAN || !is_due() {
             return None;
         }
-        self.built.get_or_init(build).as_ref()
+        // Built outside the lock: a thread that waits for a parallel sort there may take up a job that comes here.
+        if self.built.get().is_none() {
+            self.built.set(build()).ok();
+        }
+        self.built.get()?.as_ref()
     }
 }
