@@ -77,10 +77,11 @@ impl Emitter<'_> {
                     plan.sides[second].keys.push(right);
                 }
             }
-            _ if let Some((_, &[list, wanted])) = self.call_of("contains", id) => {
-                if !dull && [list, wanted].map(side) == [Some(0), Some(1)] {
-                    plan.membership = Some([list, wanted]);
-                }
+            _ if let Some((_, &[list, wanted])) = self.call_of("contains", id)
+                && !dull
+                && [list, wanted].map(side) == [Some(0), Some(1)] =>
+            {
+                plan.membership = Some([list, wanted]);
             }
             // `false && "x"` fails. And a conditional may give a bool that comes with a fault.
             other if self.foreseen_type(id) != Some(Primitive::Bool) || matches!(other, Expr::Conditional { .. }) => {

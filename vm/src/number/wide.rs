@@ -7,7 +7,7 @@ use std::array;
 use std::cmp::Ordering;
 use std::ops::RangeInclusive;
 
-use dashu_int::{UBig, Word};
+use dashu_int::UBig;
 
 use super::arithmetic::Operation;
 use super::float::{Float, Magnitude, order, power_of_two};
@@ -65,10 +65,10 @@ impl Wide {
     pub(super) fn of_float(float: &Float) -> Option<Self> {
         let Magnitude::Finite(mantissa, exponent) = &float.magnitude else { return None };
         i32::try_from(order(mantissa, *exponent)).ok().filter(|order| KEPT_ORDERS.contains(order))?;
-        let mut limbs = [0; LIMBS];
-        for (&word, bit) in mantissa.as_words().iter().zip((0..).step_by(Word::BITS as usize)) {
-            *limbs.get_mut(bit / 64)? |= (word as u64) << (bit % 64);
-        }
+        let mut bytes = [0; 8 * LIMBS];
+        let given = mantissa.to_le_bytes();
+        bytes.get_mut(..given.len())?.copy_from_slice(&given);
+        let limbs: [u64; LIMBS] = array::from_fn(|index| u64::from_le_bytes(bytes.as_chunks().0[index]));
         Self::rounded(float.negative, limbs, *exponent as i32)
     }
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::{ConvertError, PathStep, Problem, Type, can_convert, convert, unify_values};
-use crate::value::{Record, Shape, Unknown, Value, View};
+use crate::value::{Record, Shape, Unknown, Value, View, prefetch};
 use crate::work;
 
 /// A type, with what stands in for the attributes that a value leaves out.
@@ -214,9 +214,10 @@ impl Constraint {
 
     fn complete_elements<'a>(&self, value: &'a Value) -> Cow<'a, Value> {
         let elements = value.elements().unwrap_or_default();
-        let complete = |index: usize| match self.for_element(value, index) {
-            Some(part) => part.complete(&elements[index]),
-            None => Cow::Borrowed(&elements[index]),
+        let complete = |index: usize| {
+            prefetch::contents_after(elements, index);
+            self.for_element(value, index)
+                .map_or(Cow::Borrowed(&elements[index]), |part| part.complete(&elements[index]))
         };
         let mut each = (0..elements.len()).map(complete).enumerate();
         let Some((first, changed)) = each.find(|(_, element)| matches!(element, Cow::Owned(_))) else {

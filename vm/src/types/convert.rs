@@ -3,7 +3,7 @@
 use super::{ConvertError, ObjectType, PathStep, Problem, Type, unify, unify_values};
 use crate::limits::Halt;
 use crate::number::Number;
-use crate::value::{Record, Unknown, Value, View};
+use crate::value::{Record, Unknown, Value, View, prefetch};
 use crate::work;
 
 /// The ticks for changing the type of one value, apart from its elements.
@@ -152,6 +152,7 @@ fn primitive_type_of_all(elements: &[Value], wanted: &Type) -> Option<Type> {
 fn convert_each(collection: &Value, elements: &[Value], to: &Type) -> Result<Vec<Value>, ConvertError> {
     let mut converted = Vec::with_capacity(elements.len());
     for (index, element) in elements.iter().enumerate() {
+        prefetch::contents_after(elements, index);
         converted.push(convert(element, to).map_err(|error| error.behind(PathStep::to_element(collection, index)))?);
     }
     Ok(converted)

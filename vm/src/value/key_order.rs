@@ -13,8 +13,8 @@ pub(crate) const QUICKER_TO_COMPARE: usize = 32;
 const WORTH_THREADS: usize = 200_000;
 /// How many bytes of a key an [`Entry`] holds.
 const DIGIT: usize = 12;
-/// The digit of a key that the next one replaces. No text has these bytes.
-const REPLACED: [u8; DIGIT] = [0xff; DIGIT];
+/// The digit of a key that the next one repeats. No text has these bytes.
+const REPEATED: [u8; DIGIT] = [0xff; DIGIT];
 
 /// The bytes of a key that are being compared, and then its position.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,19 +38,16 @@ impl Entry {
     }
 }
 
-/// The positions of `count` keys in byte order. Of equal keys only the last is kept, and `repeated`
-/// is told of each that a later one replaces.
-fn key_order<'a>(
+/// The positions of `count` keys in byte order, each with whether the next has the same key. Equal keys keep their order.
+pub(super) fn key_order<'a>(
     count: usize,
     key: impl Fn(usize) -> &'a [u8] + Sync,
-    mut repeated: impl FnMut(usize, usize),
-) -> Vec<usize> {
-    if (1..count).all(|at| key(at - 1) < key(at)) {
-        return (0..count).collect();
-    }
+) -> impl Iterator<Item = (usize, bool)> {
     let (mut entries, first_digit) = (Vec::new(), |at| Entry::new(key(at), at));
     let settle = |tied: &mut [Entry]| settle(tied, &key);
-    if count < WORTH_THREADS {
+    if (1..count).all(|at| key(at - 1) < key(at)) {
+        entries.extend((0..count).map(|at| Entry::new(&[], at)));
+    } else if count < WORTH_THREADS {
         entries.extend((0..count).map(first_digit));
         entries.sort_unstable();
         entries.chunk_by_mut(Entry::ties).for_each(settle);
@@ -59,14 +56,19 @@ fn key_order<'a>(
         entries.par_sort_unstable();
         entries.par_chunk_by_mut(Entry::ties).for_each(settle);
     }
-    let is_kept = |entry: &Entry| !entry.ties(&Entry::new(&REPLACED, 0));
-    entries.windows(2).filter(|pair| !is_kept(&pair[0])).for_each(|pair| repeated(pair[0].at(), pair[1].at()));
-    entries.into_iter().filter(is_kept).map(Entry::at).collect()
+    entries.into_iter().map(|entry| (entry.at(), entry.ties(&Entry::new(&REPEATED, 0))))
 }
 
-/// [`key_order`] for string values.
-pub(crate) fn string_order(strings: &[Value], repeated: impl FnMut(usize, usize)) -> Vec<usize> {
-    key_order(strings.len(), |at| strings[at].as_bytes().unwrap_or_default(), repeated)
+/// The positions of strings in byte order. Of equal ones only the last is kept, and `repeated` is told of each that a
+/// later one replaces.
+pub(crate) fn string_order(strings: &[Value], mut repeated: impl FnMut(usize, usize)) -> Vec<usize> {
+    let (mut order, mut replaced) = (Vec::with_capacity(strings.len()), None);
+    for (at, is_repeated) in key_order(strings.len(), |at| strings[at].as_bytes().unwrap_or_default()) {
+        replaced.inspect(|&earlier| repeated(earlier, at));
+        replaced = is_repeated.then_some(at);
+        order.extend((!is_repeated).then_some(at));
+    }
+    order
 }
 
 /// Sorts entries that have the same first digit.
@@ -104,7 +106,7 @@ fn sort_whole_keys<'a>(run: &mut [Entry], key: &impl Fn(usize) -> &'a [u8]) {
     run.sort_unstable_by_key(|entry| (key(entry.at()), entry.at()));
     for index in 1..run.len() {
         if key(run[index - 1].at()) == key(run[index].at()) {
-            run[index - 1] = Entry::new(&REPLACED, run[index - 1].at());
+            run[index - 1] = Entry::new(&REPEATED, run[index - 1].at());
         }
     }
 }
@@ -116,14 +118,17 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
-    use super::key_order;
+    use super::*;
+
+    fn values(keys: &[String]) -> Vec<Value> {
+        keys.iter().map(|key| key.as_str().into()).collect()
+    }
 
     #[test]
     fn threads_change_no_order() {
-        let keys: Vec<String> =
-            (0..super::WORTH_THREADS).map(|at| format!("a-long-key-{}", at * 7919 % 150_000)).collect();
+        let keys: Vec<String> = (0..WORTH_THREADS).map(|at| format!("a-long-key-{}", at * 7919 % 150_000)).collect();
         let expected: BTreeMap<_, _> = keys.iter().zip(0..).collect();
-        assert!(key_order(keys.len(), |at| keys[at].as_bytes(), |_, _| ()).into_iter().eq(expected.into_values()));
+        assert!(string_order(&values(&keys), |_, _| ()).into_iter().eq(expected.into_values()));
     }
 
     proptest! {
@@ -133,7 +138,7 @@ mod tests {
         fn agrees_with_an_ordered_map(keys in prop::collection::vec("(aaaaaaa|aaaa){0,4}[\0ab]{0,3}", 0..40)) {
             let expected: BTreeMap<_, _> = keys.iter().zip(0..).collect();
             let mut repeats = 0;
-            let order = key_order(keys.len(), |at| keys[at].as_bytes(), |_, _| repeats += 1);
+            let order = string_order(&values(&keys), |_, _| repeats += 1);
             prop_assert_eq!(repeats, keys.len() - expected.len());
             prop_assert_eq!(order, expected.into_values().collect::<Vec<usize>>());
         }

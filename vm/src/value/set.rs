@@ -3,8 +3,8 @@
 use std::cmp::Ordering;
 use std::fmt::Write;
 
-use super::key_order::QUICKER_TO_COMPARE;
-use super::{Kind, Marks, Quoted, Value, View, string_order};
+use super::key_order::{QUICKER_TO_COMPARE, key_order};
+use super::{Kind, Marks, Quoted, Value, View, prefetch, string_order};
 use crate::types::Type;
 use crate::work;
 
@@ -67,26 +67,26 @@ fn is_duplicate(left: &Value, right: &Value) -> bool {
 
 /// Collections are ordered by a text form, in which `{a = 10}` comes before `{a = 9}`.
 fn sorted_by_text(mut values: Vec<Value>) -> Vec<Value> {
-    let mut texts = String::new();
-    let mut order = Vec::with_capacity(values.len());
-    for (index, value) in values.iter().enumerate() {
-        let start = texts.len();
-        write_text(value, &mut texts);
-        order.push((tier(value), start..texts.len(), index));
+    let (mut texts, mut bounds) = (String::new(), Vec::with_capacity(values.len() + 1));
+    bounds.push(0);
+    for index in 0..values.len() {
+        prefetch::contents_after(&values, index);
+        texts.push(tier(&values[index]).into());
+        write_text(&values[index], &mut texts);
+        bounds.push(texts.len());
     }
     work::add(4 * texts.len());
-    let key = |(tier, text, _): &(u8, std::ops::Range<usize>, usize)| (*tier, &texts.as_bytes()[text.clone()]);
-    order.sort_by(|left, right| key(left).cmp(&key(right)));
 
-    let mut sorted: Vec<Value> = Vec::with_capacity(values.len());
-    for alike in order.chunk_by(|left, right| key(left) == key(right)) {
-        // The text rounds numbers, so values that share it may still differ.
-        let mut seen = foldhash::HashSet::default();
-        for &(_, _, index) in alike {
-            let value = std::mem::take(&mut values[index]);
-            if alike.len() == 1 || !value.is_wholly_known() || seen.insert(value.clone()) {
-                sorted.push(value);
-            }
+    let mut sorted = Vec::with_capacity(values.len());
+    // The text rounds numbers, so values that share it may still differ.
+    let mut alike = foldhash::HashSet::default();
+    for (index, is_repeated) in key_order(values.len(), |at| &texts.as_bytes()[bounds[at]..bounds[at + 1]]) {
+        let value = std::mem::take(&mut values[index]);
+        if !is_repeated && alike.is_empty() || !value.is_wholly_known() || alike.insert(value.clone()) {
+            sorted.push(value);
+        }
+        if !is_repeated && !alike.is_empty() {
+            alike = Default::default();
         }
     }
     sorted

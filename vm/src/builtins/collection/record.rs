@@ -6,7 +6,7 @@ use super::merge::{merge, merge_type};
 use super::{Outcome, STRINGS, converted, expected};
 use crate::builtins::{Builtin, Call, CallError, Param, Ty};
 use crate::types::Type;
-use crate::value::{Brief, Shape, Value, View};
+use crate::value::{Brief, Shape, Value, View, prefetch};
 
 pub static FUNCTIONS: &[Builtin] = &[
     Builtin::new("keys", keys)
@@ -115,7 +115,8 @@ fn transpose(call: &Call) -> Outcome {
         return Ok(call.unknown(call.args[0].ty()).into());
     };
     let mut groups = foldhash::HashMap::<&Value, SmallVec<[&Value; 2]>>::default();
-    for (key, list) in record.entries() {
+    for (index, (key, list)) in record.entries().enumerate() {
+        prefetch::contents_after(record.values(), index);
         let strings = list.elements().filter(|strings| !strings.iter().any(Value::is_null));
         let strings = strings.ok_or_else(|| CallError::failed(format!("there is a null under {}", Brief(key))))?;
         strings.iter().for_each(|string| groups.entry(string).or_default().push(key));
