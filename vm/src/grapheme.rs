@@ -18,6 +18,7 @@ pub fn count(text: &str) -> usize {
 
 fn count_mixed(mut text: &str) -> usize {
     let mut count = 0;
+    work::add(text.len());
     loop {
         // The last of some printable ASCII may belong with what follows it.
         let plain = scan::ascii_before(text.as_bytes(), []).saturating_sub(1);
@@ -29,9 +30,11 @@ fn count_mixed(mut text: &str) -> usize {
 /// Whether each byte is a grapheme of its own, which is so for ASCII without a carriage return.
 #[inline]
 pub fn is_plain(text: &[u8]) -> bool {
-    work::add(text.len() / 16);
+    const SHORT: usize = 64;
+    work::add(text.len() / 4);
     // No early exit, so that the loop is vectorised.
-    text.iter().fold(true, |plain, &byte| plain & byte.is_ascii() & (byte != b'\r'))
+    let by_bytes = || text.iter().fold(true, |plain, &byte| plain & byte.is_ascii() & (byte != b'\r'));
+    text.len() < SHORT && scan::ascii_before(text, []) == text.len() || by_bytes()
 }
 
 /// The first `count` graphemes of `text`, or all of it.

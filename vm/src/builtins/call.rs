@@ -118,7 +118,7 @@ impl From<Halt> for CallError {
 impl Param {
     /// The argument at `index`, in this parameter's type.
     pub(crate) fn convert(&self, index: usize, arg: &Value) -> Result<Value, CallError> {
-        convert(arg, &self.ty.into()).map_err(|error| CallError::Unfit(index, error.into()))
+        convert(arg, &self.ty.as_type()).map_err(|error| CallError::Unfit(index, error.into()))
     }
 
     /// A set of unknown length becomes a list of its own element type, so `sort(toset([1, var.unknown]))` fails.
@@ -128,7 +128,7 @@ impl Param {
     }
 
     /// Whether the argument can go to the body as it is.
-    #[inline]
+    #[inline(always)]
     fn takes_directly(&self, arg: &Value) -> bool {
         match self.ty {
             Ty::String => arg.is_string(),
@@ -174,7 +174,7 @@ impl Builtin {
         (0..).map_while(|index| self.param(index))
     }
 
-    #[inline]
+    #[inline(always)]
     fn run(&self, call: &Call) -> Result<Value, CallError> {
         const CALL: usize = 16;
         work::add(CALL);
@@ -199,6 +199,7 @@ impl Builtin {
         result
     }
 
+    #[inline(never)]
     fn call_with_adapted(&self, args: &[&Value], context: &Context) -> Result<Value, CallError> {
         let mut adapted = SmallVec::<[Value; 4]>::new();
         let mut marks = Marks::NONE;

@@ -12,7 +12,7 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
     conversion("tobool", Ty::Bool, |call| convert_to(call, &Type::Bool))
         .doc(r#"Converts `"true"` or `"1"`, and `"false"` or `"0"`, to a bool."#)
         .examples(&[(r#"tobool("true")"#, "true")]),
-    conversion("tolist", LIST, |call| convert_to(call, &LIST.into()))
+    conversion("tolist", LIST, |call| convert_to(call, &LIST.as_type()))
         .doc("Converts a tuple or set to a list, whose elements all take one type.")
         .examples(&[(r#"tolist([1, "a"])[0]"#, r#""1""#)]),
     conversion("tomap", MAP, |call| convert_to(call, &MAP.into()))
@@ -21,7 +21,7 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
     conversion("tonumber", Ty::Number, |call| convert_to(call, &Type::Number))
         .doc("Converts a string that holds a decimal number, with no spaces around it, to that number.")
         .examples(&[(r#"tonumber("1e3")"#, "1000")]),
-    conversion("toset", SET, |call| convert_to(call, &SET.into()))
+    conversion("toset", SET, |call| convert_to(call, &SET.as_type()))
         .doc("Converts a list or tuple to a set, which drops repeats and has an order of its own.")
         .examples(&[(r#"toset(["b", "a", "b"])"#, r#"toset(["a", "b"])"#)]),
     conversion("tostring", Ty::String, |call| convert_to(call, &Type::String))

@@ -1,6 +1,8 @@
 //! How a built-in function is declared. Checks, help, completion, lints and docs all read this.
 
+use std::borrow::Cow;
 use std::fmt::{self, Display, Formatter};
+use std::sync::LazyLock;
 
 use super::{Call, CallError};
 use crate::types::Type;
@@ -35,6 +37,21 @@ impl From<Ty> for Type {
             Ty::List(&element) => Self::list(element.into()),
             Ty::Set(&element) => Self::set(element.into()),
             Ty::Map(&element) => Self::map(element.into()),
+        }
+    }
+}
+
+impl Ty {
+    /// The type, without an allocation for those that calls convert to again and again.
+    #[inline]
+    pub(super) fn as_type(self) -> Cow<'static, Type> {
+        static COMMON: LazyLock<[Type; 3]> =
+            LazyLock::new(|| [Type::list(Type::String), Type::list(Type::Dynamic), Type::set(Type::Dynamic)]);
+        match self {
+            Self::List(Self::String) => Cow::Borrowed(&COMMON[0]),
+            Self::List(Self::Any) => Cow::Borrowed(&COMMON[1]),
+            Self::Set(Self::Any) => Cow::Borrowed(&COMMON[2]),
+            _ => Cow::Owned(self.into()),
         }
     }
 }
@@ -99,6 +116,9 @@ pub enum Effect {
 /// Computes a function's result.
 pub type Body = fn(&Call) -> Result<Value, CallError>;
 
+/// Computes the result for the commonest values of a lone argument, which nothing has checked or converted.
+pub(crate) type Shortcut = fn(&Value) -> Option<Value>;
+
 /// Computes a function's result type from arguments that may be unknown.
 pub type TypeRule = fn(&Call) -> Result<Type, CallError>;
 
@@ -123,6 +143,7 @@ pub struct Builtin {
     /// Calls and their results, as expressions. They run as tests.
     pub examples: &'static [(&'static str, &'static str)],
     pub(super) body: Body,
+    pub(crate) shortcut: Option<Shortcut>,
     pub(super) type_rule: Option<TypeRule>,
     pub(super) outline_rule: Option<OutlineRule>,
     pub(super) never_null: bool,
@@ -141,6 +162,7 @@ impl Builtin {
             doc: "",
             examples: &[],
             body,
+            shortcut: None,
             type_rule: None,
             outline_rule: None,
             never_null: false,
@@ -161,6 +183,11 @@ impl Builtin {
     /// Sets the result type.
     pub const fn returns(self, returns: Ty) -> Self {
         Self { returns, ..self }
+    }
+
+    /// Sets what the VM tries before a call.
+    pub(super) const fn shortcut(self, shortcut: Shortcut) -> Self {
+        Self { shortcut: Some(shortcut), ..self }
     }
 
     /// Computes the result type when an unknown argument keeps the body from running.

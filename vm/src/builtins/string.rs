@@ -4,10 +4,11 @@ use memchr::memmem;
 use smallvec::SmallVec;
 
 use super::numeric::whole;
+use super::signature::Shortcut;
 use super::{Body, Builtin, Call, CallError, Param, Ty, outlined, regex};
 use crate::types::Type;
 use crate::value::Value;
-use crate::{grapheme, unicode};
+use crate::{grapheme, unicode, work};
 
 const STR: Param = text("str");
 
@@ -42,7 +43,8 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
         .outline_rule(outlined::join)
         .doc("Joins the strings of one or more lists, with the separator between them.")
         .examples(&[(r#"join("-", ["a", "b"], ["c"])"#, r#""a-b-c""#)]),
-    string("lower", |call| recase(call, u8::to_ascii_lowercase, unicode::to_lower))
+    string("lower", |call| recase(call, ascii_lower, unicode::to_lower))
+        .shortcut(ascii_lower)
         .doc("Converts letters to lower case.")
         .examples(&[(r#"lower("Été")"#, r#""été""#)]),
     string("replace", replace)
@@ -99,7 +101,8 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
         .outline_rule(outlined::trim_suffix)
         .doc("Removes the suffix once, if it is there.")
         .examples(&[(r#"trimsuffix("example.com.", ".")"#, r#""example.com""#)]),
-    string("upper", |call| recase(call, u8::to_ascii_uppercase, unicode::to_upper))
+    string("upper", |call| recase(call, ascii_upper, unicode::to_upper))
+        .shortcut(ascii_upper)
         .doc("Converts letters to upper case.")
         .examples(&[(r#"upper("été")"#, r#""ÉTÉ""#)]),
 ];
@@ -109,17 +112,23 @@ fn part(call: &Call, slice: &str) -> Result<Value, CallError> {
     Ok(if slice.len() == call.bytes(0).len() { call.args[0].clone() } else { Value::normalized_string(slice) })
 }
 
-#[inline]
-fn recase(call: &Call, ascii: impl Fn(&u8) -> u8, other: fn(char) -> char) -> Result<Value, CallError> {
-    let bytes = call.bytes(0);
-    Ok(if !bytes.is_ascii() {
-        call.str(0).chars().map(other).collect::<String>().into()
-    } else if bytes.iter().all(|byte| ascii(byte) == *byte) {
-        call.args[0].clone()
-    } else {
-        let mapped: SmallVec<[u8; 64]> = bytes.iter().map(ascii).collect();
-        Value::normalized_string(str::from_utf8(&mapped).expect("ASCII stays ASCII"))
-    })
+fn recase(call: &Call, ascii: Shortcut, other: fn(char) -> char) -> Result<Value, CallError> {
+    Ok(ascii(call.args[0]).unwrap_or_else(|| call.str(0).chars().map(other).collect::<String>().into()))
+}
+
+fn ascii_lower(value: &Value) -> Option<Value> {
+    recase_ascii(value, str::to_ascii_lowercase, u8::is_ascii_uppercase)
+}
+
+fn ascii_upper(value: &Value) -> Option<Value> {
+    recase_ascii(value, str::to_ascii_uppercase, u8::is_ascii_lowercase)
+}
+
+#[inline(always)]
+fn recase_ascii(value: &Value, recase: impl Fn(&str) -> String, changes: impl Fn(&u8) -> bool) -> Option<Value> {
+    let text = value.as_str().filter(|text| text.is_ascii())?;
+    work::add(work::ELEMENT + text.len());
+    Some(if text.as_bytes().iter().any(changes) { Value::normalized_string(&recase(text)) } else { value.clone() })
 }
 
 fn title(call: &Call) -> Result<Value, CallError> {

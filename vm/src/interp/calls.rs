@@ -21,6 +21,12 @@ impl Machine<'_> {
             stack.replace(call.count, result);
             return Ok(());
         }
+        if let ([only], Some(shortcut)) = (operands, call.function.shortcut)
+            && let Some(result) = shortcut(only)
+        {
+            stack.replace(1, Slot::own(result));
+            return Ok(());
+        }
         let null = Slot::NULL;
         let args: [&Value; FEW] = std::array::from_fn(|index| &**operands.get(index).unwrap_or(&null));
         let args = &args[..operands.len()];

@@ -14,13 +14,13 @@ impl<'a> Machine<'a> {
     where
         'a: 'v,
     {
-        let (chunk, mut ops) = (self.chunk, 0);
+        let (chunk, code, mut ops) = (self.chunk, self.chunk.code.as_slice(), 0);
         let (scope, mut stack) = frame.split();
         loop {
             let pc = next;
             next += 1;
             ops += 1;
-            match chunk.code[pc as usize] {
+            match code[pc as usize] {
                 Op::Const(index) => stack.push(Slot::lent(&chunk.constants[index as usize])),
                 Op::Input(index) => stack.push(Slot::lent(self.inputs[index as usize])),
                 Op::Local(slot) => stack.push(scope.variables[usize::from(slot)].clone()),

@@ -175,7 +175,12 @@ impl<'a> Machine<'a> {
     {
         match part.form {
             Form::Variable(slot) => Ok(frame.slots[slot].clone()),
-            Form::Attribute(slot, name) if let Some(attribute) = frame.slots[slot].part(|it| name.find_in(it)) => {
+            Form::Attribute(slot, name)
+                if let Some(attribute) = frame.slots[slot].part(
+                    #[inline(always)]
+                    |it| name.find_in(it),
+                ) =>
+            {
                 Ok(attribute)
             }
             Form::Decision(decision) if let Some(answer) = self.decide(decision, frame.scope()) => {

@@ -45,7 +45,11 @@ impl<'a> Machine<'a> {
 
     #[inline(always)]
     pub(super) fn decide(&self, decision: &Decision, scope: Scope) -> Option<bool> {
-        follow(decision, |test, side| self.read(decision.tests[test].operands[side], scope))
+        follow(
+            decision,
+            #[inline(always)]
+            |test, side| self.read(decision.tests[test].operands[side], scope),
+        )
     }
 
     /// The value at a place, unless reading it takes general code or shortcuts are off.

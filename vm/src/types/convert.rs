@@ -72,7 +72,7 @@ fn change_type(value: &Value, to: &Type) -> Result<Value, ConvertError> {
         (View::String("false" | "0"), Type::Bool) => Ok(false.into()),
 
         (View::List(_) | View::Set(_), Type::List(_) | Type::Set(_)) | (View::Map(_), Type::Map(_))
-            if !can_convert(&value.ty(), to) =>
+            if value.element_type().is_some_and(|own| !can_convert(own, &to.parts()[0])) =>
         {
             Err(to_collection(value, to).err().unwrap_or_else(wrong_type))
         }
@@ -112,10 +112,18 @@ fn to_collection(value: &Value, to: &Type) -> Result<Value, ConvertError> {
     if value.has_unknown_length() && matches!(to, Type::List(_)) {
         return Ok(Unknown::derived(fill_dynamic(to, &value.ty()), [value]).into());
     }
-    if let (None, Type::List(_)) = (own, to)
-        && let Some(element) = primitive_type_of_all(elements, wanted)
-    {
-        return Ok(Value::list(element, elements.iter().cloned()));
+    match (own, to) {
+        (None, Type::List(_)) if let Some(element) = primitive_type_of_all(elements, wanted) => {
+            return Ok(Value::list(element, elements.iter().cloned()));
+        }
+        (_, Type::Set(_))
+            if value.is_plain()
+                && !matches!(value.view(), View::Set(_))
+                && let Some(element) = primitive_type_of_all(elements, wanted) =>
+        {
+            return Ok(Value::set(element, elements.to_vec()));
+        }
+        _ => {}
     }
     let mut element = match (wanted, own) {
         (Type::Dynamic, Some(own)) => own.clone(),

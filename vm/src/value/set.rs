@@ -28,7 +28,7 @@ impl Value {
     }
 
     /// The set of values that are a part of one set, still in its order.
-    pub fn subset(element: Type, values: Vec<Value>) -> Self {
+    pub fn subset(element: Type, values: impl IntoIterator<Item = Value, IntoIter: ExactSizeIterator>) -> Self {
         Self::collection(Kind::Set, element, None, values.into_iter())
     }
 

@@ -58,6 +58,7 @@ pub static FUNCTIONS: &[Builtin] = &[
         .examples(&[(r#"index(["a", "b"], "b")"#, "1")]),
     Builtin::new("length", length)
         .params(&[Param::new("value", Ty::Any).unknown().dynamic().marked()])
+        .shortcut(known_length)
         .returns(Ty::Number)
         .never_null()
         .constant_time()
@@ -205,15 +206,12 @@ fn index(call: &Call) -> Outcome {
 
 fn length(call: &Call) -> Outcome {
     let value = call.args[0].unmarked();
-    let count = match (value.elements(), value.as_str()) {
-        (Some(elements), _) if !value.has_unknown_length() => elements.len().into(),
-        (_, Some(text)) => {
-            call.walk(value.weight())?;
-            grapheme::count(text).into()
-        }
-        _ => unknown_length(call, value)?,
-    };
-    Ok(count.marked(call.args[0].marks()))
+    Ok(known_length(value).map_or_else(|| unknown_length(call, value), Ok)?.marked(call.args[0].marks()))
+}
+
+fn known_length(value: &Value) -> Option<Value> {
+    let elements = || value.elements().filter(|_| !value.has_unknown_length());
+    Some(value.as_str().map(grapheme::count).or_else(|| Some(elements()?.len()))?.into())
 }
 
 #[cold]

@@ -2,6 +2,8 @@
 
 use std::hash::{Hash, Hasher};
 
+use smallvec::SmallVec;
+
 use super::{Outcome, QUICKER_TO_SCAN, chain, converted, element_type, expected, settle};
 use crate::builtins::{Builtin, Call, CallError, Param, Ty};
 use crate::types::{Type, convert, unify, unify_values};
@@ -81,14 +83,22 @@ fn setunion(call: &Call) -> Outcome {
 
 /// The elements of the first set that are in all the others, or if `present` is false, in none.
 fn filter(call: &Call, present: bool) -> Outcome {
-    let shared = shared_set_type(call)?;
-    let Some(mut sets) = unified_sets(call, &shared, Value::is_wholly_known)? else {
-        return Ok(call.unknown(shared).into());
+    let are_strings = call.args.iter().all(|set| set.element_type() == Some(&Type::String));
+    let converted;
+    let mut sets = if are_strings && call.args.iter().all(|set| set.is_wholly_known()) {
+        SmallVec::<[&Value; 2]>::from_slice(call.args)
+    } else {
+        let shared = shared_set_type(call)?;
+        let Some(sets) = unified_sets(call, &shared, Value::is_wholly_known)? else {
+            return Ok(call.unknown(shared).into());
+        };
+        converted = sets;
+        converted.iter().collect()
     };
-    if present && shared.element() == Some(&Type::String) {
+    if present && sets[0].element_type() == Some(&Type::String) {
         sets.sort_by_key(|set| set.elements().map(<[Value]>::len));
     }
-    let mut kept = sets[0].elements().unwrap_or_default().to_vec();
+    let mut kept: Vec<&Value> = sets[0].elements().unwrap_or_default().iter().collect();
     for other in &sets[1..] {
         let others = other.elements().unwrap_or_default();
         let is_worth_hashing = others.len() > QUICKER_TO_SCAN && kept.len() > others.len() / QUICKER_TO_SCAN;
@@ -102,7 +112,7 @@ fn filter(call: &Call, present: bool) -> Outcome {
             kept.retain(|element| members.contains(&Member(element)) == present);
         }
     }
-    Ok(Value::subset(element_type(&sets[0]), kept))
+    Ok(Value::subset(element_type(sets[0]), kept.into_iter().cloned()))
 }
 
 /// A value as a set compares it: `setsubtract([0], [-0])` keeps its zero.
