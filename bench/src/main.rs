@@ -19,9 +19,6 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use self::sections::{Bench, Section};
 use self::workloads::{Input, Workload};
 
-#[global_allocator]
-static ALLOCATOR: hclvm::Counted = hclvm::Counted;
-
 /// Measures hclvm, and prints the tables of docs/performance.md
 #[derive(Parser)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -96,8 +93,6 @@ fn main() -> Result<ExitCode> {
 
 /// A section that fails does not stop the others.
 fn run(options: &Options) -> Result<ExitCode> {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    hclvm::prepare_heap();
     let bench = Bench::new(options)?;
     let mut status = ExitCode::SUCCESS;
     for &section in if options.sections.is_empty() { Section::value_variants() } else { &options.sections } {
