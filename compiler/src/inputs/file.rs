@@ -9,6 +9,8 @@ use hclvm_vm::source::{Sources, Span};
 
 /// The size of the largest file of inputs.
 const MOST_BYTES: u64 = 1 << 30;
+#[cfg(unix)]
+const WORTH_THREADS: u64 = 64 << 20;
 
 /// The bytes of a file that the user named. It may be a pipe, as in `<(sops -d secrets.tfvars)`.
 pub(super) fn read(path: &Path) -> io::Result<Vec<u8>> {
@@ -16,8 +18,27 @@ pub(super) fn read(path: &Path) -> io::Result<Vec<u8>> {
     let file = File::open(path)?;
     let size = Some(file.metadata()?.len()).filter(|&size| size <= MOST_BYTES).ok_or_else(too_large)?;
     hclvm_vm::memory::expect_input(size as usize);
-    let mut bytes = Vec::with_capacity(size as usize + 1);
-    if file.take(MOST_BYTES + 1).read_to_end(&mut bytes)? as u64 > MOST_BYTES { Err(too_large()) } else { Ok(bytes) }
+    let mut bytes = match size {
+        #[cfg(unix)]
+        WORTH_THREADS.. => read_on_threads(&file, size as usize)?,
+        _ => Vec::with_capacity(size as usize + 1),
+    };
+    file.take(MOST_BYTES + 1 - bytes.len() as u64).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MOST_BYTES { Err(too_large()) } else { Ok(bytes) }
+}
+
+/// Most of a large read is the kernel's clearing of pages, which each core can do for its own part.
+#[cfg(unix)]
+fn read_on_threads(mut file: &File, size: usize) -> io::Result<Vec<u8>> {
+    use std::io::{Seek, SeekFrom};
+    use std::os::unix::fs::FileExt;
+
+    use rayon::prelude::*;
+    const PART: usize = 8 << 20;
+    let mut bytes = vec![0; size];
+    bytes.par_chunks_mut(PART).enumerate().try_for_each(|(at, part)| file.read_exact_at(part, (at * PART) as u64))?;
+    file.seek(SeekFrom::Start(size as u64))?;
+    Ok(bytes)
 }
 
 /// The error for a file that cannot be read.

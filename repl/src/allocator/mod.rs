@@ -25,6 +25,12 @@ unsafe impl GlobalAlloc for Counted {
         small::take(layout).unwrap_or_else(|| system::allocate(layout))
     }
 
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        count::add(count::footprint(layout.size()));
+        let cleared = small::take(layout).inspect(|block| unsafe { block.write_bytes(0, layout.size()) });
+        cleared.unwrap_or_else(|| system::allocate_zeroed(layout))
+    }
+
     #[inline]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         count::add(-count::footprint(layout.size()));
@@ -66,7 +72,9 @@ mod tests {
                 let (block, layout) = match live[index].take() {
                     None => {
                         let layout = Layout::from_size_align(size, 1 << align).unwrap();
-                        (unsafe { Counted.alloc(layout) }, layout)
+                        let block = unsafe { if resizes { Counted.alloc(layout) } else { Counted.alloc_zeroed(layout) } };
+                        prop_assert!(resizes || holds(block, size, 0));
+                        (block, layout)
                     }
                     Some((block, layout)) if resizes => {
                         let moved = unsafe { Counted.realloc(block, layout, size) };

@@ -23,6 +23,14 @@ pub fn allocate(layout: Layout) -> *mut u8 {
     block
 }
 
+/// A large block comes from the kernel as zeros, and is left untouched.
+pub fn allocate_zeroed(layout: Layout) -> *mut u8 {
+    // SAFETY: the size is not zero.
+    let block = granted(unsafe { System.alloc_zeroed(widened(layout.size(), layout.align())) });
+    provide(block, layout.size(), 0);
+    block
+}
+
 /// # Safety
 /// As for [`GlobalAlloc::realloc`].
 pub unsafe fn resize(block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
