@@ -24,6 +24,9 @@ pub(super) fn compare(op: BinaryOp, left: &Value, right: &Value) -> Option<bool>
             };
             Some(accepted >> (left.cmp(&right) as i8 + 1) & 1 == 1)
         }
+        _ if matches!(op, BinaryOp::Equal | BinaryOp::NotEqual) && left.is_string() && right.is_string() => {
+            Some(left.same_text(right) == (op == BinaryOp::Equal))
+        }
         _ => compare_others(op, left, right),
     }
 }

@@ -24,7 +24,7 @@ pub fn ln(value: f64) -> f64 {
     const ODD: [f64; 4] = [0.6666666666666735, 0.2857142874366239, 0.1818357216161805, 0.14798198605116586];
     const EVEN: [f64; 3] = [0.3999999999940942, 0.22222198432149784, 0.15313837699209373];
     if value <= 0.0 || !value.is_finite() {
-        return libm::log(value);
+        return value.ln();
     }
     let (fraction, power) = split(value);
     let (f, k) = if fraction <= FRAC_1_SQRT_2 { (fraction * 2.0 - 1.0, power - 1) } else { (fraction - 1.0, power) };
@@ -53,7 +53,7 @@ fn exp(value: f64) -> f64 {
 pub fn pow(base: f64, exponent: f64) -> f64 {
     let (mut whole, mut rest) = (exponent.abs().trunc(), exponent.abs().fract());
     if base == 0.0 || !base.is_finite() || whole >= i64::MAX as f64 || (base < 0.0 && rest != 0.0) {
-        return libm::pow(base, exponent);
+        return base.powf(exponent);
     }
     if exponent.abs() == 0.5 {
         return if exponent > 0.0 { base.sqrt() } else { 1.0 / base.sqrt() };

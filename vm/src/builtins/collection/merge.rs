@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::{Outcome, expected};
 use crate::builtins::{Call, CallError};
 use crate::types::Type;
-use crate::value::{Marks, Record, Shape, Value};
+use crate::value::{Marks, Record, Shape, Stock, Value};
 
 /// How many plans a thread keeps.
 const PLANS_KEPT: usize = 8;
@@ -25,7 +25,7 @@ thread_local! {
 /// How to merge records of certain shapes.
 struct Plan {
     inputs: Vec<Shape>,
-    result: Shape,
+    result: Stock<Shape>,
     /// For each key of the result: which record gives its value, and from which position.
     sources: Vec<(usize, usize)>,
 }
@@ -41,16 +41,20 @@ impl Plan {
         let inputs: Vec<Shape> = records.iter().map(|record| record.shape().clone()).collect();
         // Overriding attributes keeps the shape, and with it the caches that know it.
         let result = inputs.iter().find(|input| input.keys().len() == sources.len()).cloned().unwrap_or(result);
-        Self { inputs, result, sources }
+        Self { inputs, result: result.into(), sources }
     }
 
     fn fits(&self, records: &[Record]) -> bool {
-        self.inputs.len() == records.len() && self.inputs.iter().zip(records).all(|(own, other)| own == other.shape())
+        let pairs = || self.inputs.iter().zip(records).map(|(own, other)| (own, other.shape()));
+        // Counting the keys turns most plans down before any key is compared.
+        self.inputs.len() == records.len()
+            && pairs().all(|(own, other)| own.keys().len() == other.keys().len())
+            && pairs().all(|(own, other)| own == other)
     }
 
-    fn apply(&self, records: &[Record], element: Option<Type>) -> Value {
+    fn apply(&mut self, records: &[Record], element: Option<Type>) -> Value {
         let values = self.sources.iter().map(|&(index, position)| records[index].values()[position].clone());
-        Value::record_of(element, self.result.clone(), values)
+        Value::record_of(element, self.result.take(), values)
     }
 }
 
@@ -81,7 +85,7 @@ pub(crate) fn merge_records(records: &[Record], element: Option<Type>) -> Value 
         return Plan::new(records).apply(records, element);
     }
     RECENT.with_borrow_mut(|plans| {
-        if let Some(plan) = plans.iter().find(|plan| plan.fits(records)) {
+        if let Some(plan) = plans.iter_mut().find(|plan| plan.fits(records)) {
             return plan.apply(records, element);
         }
         plans.truncate(PLANS_KEPT - 1);
