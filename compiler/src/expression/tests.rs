@@ -203,6 +203,14 @@ fn a_loop_split_over_threads_keeps_its_order_and_its_faults() {
 }
 
 #[test]
+fn a_large_map_gives_the_same_elements_through_an_index() {
+    let map = r#"{ for n in flatten([for a in range(17) : range(1000 * a, 1000 * a + 1000)]) : "${n}" => n }"#;
+    let lookups = r#"sum([for a in range(3) : sum([for b in range(1000) : try(map["${9 * b * a}"], 0) + map[b]])])"#;
+    let found = (0..3).flat_map(|a| (0..1000).map(move |b| b + Some(9 * b * a).filter(|&n| n < 17_000).unwrap_or(0)));
+    assert_eq!(evaluate(&format!("[for map in [{map}] : {lookups}][0]"), compile), Ok(found.sum::<usize>().into()));
+}
+
+#[test]
 fn a_bounds_rule_becomes_one_decision() {
     let (chunk, _, sources) = build("alltrue([for v in rows : 1 <= v.n && v.n <= length(rows)])", compile);
     let listing = Listing { chunk: &chunk, sources: &sources }.to_string();

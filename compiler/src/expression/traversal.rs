@@ -34,9 +34,10 @@ impl Emitter<'_> {
         let (mut code, taken) = self.start_of(root, &steps);
         for step in &steps[taken..] {
             code = match &self.ast[step.id] {
-                Expr::Index(_, key) => {
+                Expr::Index(target, key) => {
+                    let cell = matches!(step.key, Key::Computed).then(|| self.index_cell(*target)).flatten();
                     let key = self.lower(*key);
-                    self.emit(Op::Index, step.span, &[code, key])
+                    self.emit(Op::Index(cell), step.span, &[code, key])
                 }
                 Expr::Attr(_, name) => {
                     let name = add(&mut self.chunk.attributes, name.text.as_str().into());

@@ -46,7 +46,7 @@ impl Listing<'_> {
             Op::Local(slot) => ("local", format!("{:12}; {}", self.place(Place::Local(slot)), written())),
             Op::LocalAttr(slot, name) => ("local_attr", self.place(Place::LocalAttr(slot, name))),
             Op::Attr(name) => ("attr", self.attribute(name).into()),
-            Op::Index => ("index", String::new()),
+            Op::Index(cell) => ("index", cell.map(|cell| cell.to_string()).unwrap_or_default()),
             Op::Tuple(count) => ("tuple", count.to_string()),
             Op::Object(index) => ("object", format!("{:?}", chunk.layouts[index as usize].shape)),
             Op::Entries(count) => ("entries", count.to_string()),

@@ -53,8 +53,8 @@ pub enum Op {
     LocalAttr(u16, u32),
     /// Replaces the top with one of its attributes.
     Attr(u32),
-    /// Pops a key and a collection, and pushes the element.
-    Index,
+    /// Pops a key and a collection, and pushes the element. With a cell, a large map gets a hash index.
+    Index(Option<CellId>),
     /// Pops this many values into a tuple.
     Tuple(u32),
     /// Pops one value for each key of a layout into an object.

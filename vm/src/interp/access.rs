@@ -4,6 +4,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::Machine;
 use super::fault::{FaultKind, failed};
+use super::frame::Cell;
+use super::positions::Positions;
 use crate::bytecode::{AttributeName, Pc};
 use crate::types::{Type, convert};
 use crate::value::{Marks, Slot, Unknown, Value, View};
@@ -42,10 +44,12 @@ impl Machine<'_> {
     }
 
     #[inline]
-    pub(super) fn index<'v>(&mut self, operands: &[Slot<'v>], pc: Pc) -> Slot<'v> {
+    pub(super) fn index<'v>(&mut self, operands: &[Slot<'v>], cell: Option<&Cell>, pc: Pc) -> Slot<'v> {
         let (collection, key) = (&operands[0], &*operands[1]);
         collection
-            .part(|collection| known_element(collection, key))
+            .part(|collection| {
+                cell.and_then(|cell| hashed_element(collection, key, cell)).or_else(|| known_element(collection, key))
+            })
             .unwrap_or_else(|| self.outcome(index_in_general(collection, key), [collection, key], pc))
     }
 
@@ -56,6 +60,17 @@ impl Machine<'_> {
             failed(Type::Dynamic)
         })
     }
+}
+
+/// Each step of a search by halves in a large map is a cache miss.
+#[inline]
+fn hashed_element<'v>(collection: &'v Value, key: &Value, cell: &Cell) -> Option<&'v Value> {
+    const LARGE: usize = 16_384;
+    let record = collection.as_record().filter(|record| record.values().len() >= LARGE && key.is_string())?;
+    let keys = record.shape().keys();
+    let build = || Some(Positions::of(keys));
+    let positions = cell.index.after_requests(keys.len() / 16, build)?;
+    record.values().get(positions.at(positions.first(key)?))
 }
 
 #[inline]

@@ -174,7 +174,7 @@ impl Machine<'_> {
     fn is_certain_match(&self, value: &Value, pc: Pc) -> bool {
         let (chunk, call) = (self.chunk, pc - 1);
         let only_reads = |op: &Op| {
-            matches!(op, Op::Const(_) | Op::Input(_) | Op::Local(_) | Op::LocalAttr(..) | Op::Attr(_) | Op::Index)
+            matches!(op, Op::Const(_) | Op::Input(_) | Op::Local(_) | Op::LocalAttr(..) | Op::Attr(_) | Op::Index(_))
                 || matches!(op, Op::Cached(..) | Op::Store(_) | Op::Matches(_))
         };
         let outline = value.unmarked().as_unknown().and_then(|unknown| unknown.outline.as_ref());

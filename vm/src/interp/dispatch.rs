@@ -29,8 +29,8 @@ impl<'a> Machine<'a> {
                     let attribute = self.attribute(&stack.top(1)[0], name, pc);
                     stack.replace(1, attribute);
                 }
-                Op::Index => {
-                    let element = self.index(stack.top(2), pc);
+                Op::Index(cell) => {
+                    let element = self.index(stack.top(2), cell.map(|cell| scope.cell(cell)), pc);
                     stack.replace(2, element);
                 }
 

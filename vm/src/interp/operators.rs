@@ -1,5 +1,7 @@
 //! The unary and binary operators.
 
+use std::cmp::Ordering;
+
 use super::Machine;
 use super::fault::{FaultKind, failed};
 use crate::bytecode::Pc;
@@ -8,22 +10,35 @@ use crate::operator::{BinaryOp, UnaryOp};
 use crate::types::{Type, convert};
 use crate::value::{Bound, Marks, Origins, Slot, Unknown, Value};
 
+/// One bit for each of less, equal and greater, so that an operator costs no branch.
+#[derive(Clone, Copy)]
+pub(super) struct Orderings(u8);
+
+impl Orderings {
+    /// Those for which a comparison holds.
+    #[inline(always)]
+    pub fn of(op: BinaryOp) -> Self {
+        Self(match op {
+            BinaryOp::Less => 0b001,
+            BinaryOp::Equal => 0b010,
+            BinaryOp::LessOrEqual => 0b011,
+            BinaryOp::Greater => 0b100,
+            BinaryOp::NotEqual => 0b101,
+            _ => 0b110,
+        })
+    }
+
+    #[inline(always)]
+    pub fn has(self, ordering: Ordering) -> bool {
+        self.0 >> (ordering as i8 + 1) & 1 == 1
+    }
+}
+
 /// A comparison of two known and unmarked values that need no conversion.
 #[inline(always)]
 pub(super) fn compare(op: BinaryOp, left: &Value, right: &Value) -> Option<bool> {
     match (left.as_small(), right.as_small()) {
-        (Some(left), Some(right)) => {
-            // One bit for each of less, equal and greater, so that the operator costs no branch.
-            let accepted: u8 = match op {
-                BinaryOp::Less => 0b001,
-                BinaryOp::Equal => 0b010,
-                BinaryOp::LessOrEqual => 0b011,
-                BinaryOp::Greater => 0b100,
-                BinaryOp::NotEqual => 0b101,
-                _ => 0b110,
-            };
-            Some(accepted >> (left.cmp(&right) as i8 + 1) & 1 == 1)
-        }
+        (Some(left), Some(right)) => Some(Orderings::of(op).has(left.cmp(&right))),
         _ if matches!(op, BinaryOp::Equal | BinaryOp::NotEqual) && left.is_string() && right.is_string() => {
             Some(left.same_text(right) == (op == BinaryOp::Equal))
         }

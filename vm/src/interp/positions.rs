@@ -1,7 +1,7 @@
 //! A hash index over a collection that a loop searches again and again, which makes such a loop linear.
 
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use foldhash::{HashMap, HashMapExt};
@@ -31,6 +31,11 @@ impl Positions {
         Self { first, entries }
     }
 
+    /// The index of values that are their own keys.
+    pub fn of(values: &[Value]) -> Self {
+        Self::new(values.iter().cloned().zip(0..values.len()))
+    }
+
     /// The first entry whose key equals `wanted`, which must be known, unmarked and not null.
     #[inline]
     pub fn first(&self, wanted: &Value) -> Option<usize> {
@@ -54,7 +59,7 @@ impl Positions {
 #[derive(Default)]
 pub(super) struct LazyPositions {
     built: OnceLock<Option<Positions>>,
-    requests: AtomicU32,
+    requests: AtomicUsize,
 }
 
 impl LazyPositions {
@@ -63,13 +68,15 @@ impl LazyPositions {
     pub fn get(&self, length: usize, build: impl FnOnce() -> Option<Positions>) -> Option<&Positions> {
         const QUICKER_TO_SCAN: usize = 12;
         /// Building the index costs about as much as this many scans.
-        const SCANS: u32 = 8;
-        let is_due = || self.built.get().is_some() || self.requests.fetch_add(1, Relaxed) >= SCANS;
-        if length <= QUICKER_TO_SCAN || !is_due() {
-            return None;
-        }
+        const SCANS: usize = 8;
+        (length > QUICKER_TO_SCAN).then(|| self.after_requests(SCANS, build))?
+    }
+
+    /// The index, once it has been asked for this many times.
+    #[inline]
+    pub fn after_requests(&self, count: usize, build: impl FnOnce() -> Option<Positions>) -> Option<&Positions> {
         // Built outside the lock: a thread that waits for a parallel sort there may take up a job that comes here.
-        if self.built.get().is_none() {
+        if self.built.get().is_none() && self.requests.fetch_add(1, Relaxed) >= count {
             self.built.set(build()).ok();
         }
         self.built.get()?.as_ref()

@@ -85,7 +85,7 @@ impl<'a> Machine<'a> {
         let [list, wanted] = given.map(Value::unmarked);
         let is_ordinary = list.is_plain() && wanted.is_plain() && !wanted.is_null() && !self.operands_failed(pc);
         let (elements, is_set) = (list.as_sequence().filter(|_| is_ordinary)?, matches!(list.view(), View::Set(_)));
-        let build = || Some(Positions::new(elements.iter().cloned().zip(0..elements.len())));
+        let build = || Some(Positions::of(elements));
         let position = match cell.and_then(|cell| cell.index.get(elements.len(), build)) {
             _ if is_set && search == Search::Index => return None,
             Some(positions) => positions.first(wanted).map(|entry| positions.at(entry)),

@@ -6,8 +6,9 @@ use smallvec::SmallVec;
 
 use super::Machine;
 use super::frame::Scope;
+use super::operators::Orderings;
 use super::shortcuts::follow;
-use crate::bytecode::{Decision, Place};
+use crate::bytecode::{Branch, Decision, Place};
 use crate::value::{Shape, Value, prefetch};
 
 /// A [`Decision`] whose operands are resolved as far as they can be without the element.
@@ -18,6 +19,32 @@ pub(super) struct Sweep<'v> {
     shape: Option<&'v Shape>,
     /// The answer for the elements that are passed over.
     dull: bool,
+    /// The tests that led the sample to that answer, if they all compare integers. Most elements go the same way.
+    usual_path: Option<Vec<IntegerTest>>,
+}
+
+/// A test, and the outcome that it should have.
+struct IntegerTest {
+    sides: [Integer; 2],
+    holds_for: Orderings,
+    outcome: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Integer {
+    Fixed(i64),
+    Attribute(usize),
+}
+
+impl IntegerTest {
+    #[inline(always)]
+    fn decide(&self, attributes: &[Value]) -> Option<bool> {
+        let read = |side| match side {
+            Integer::Fixed(value) => Some(value),
+            Integer::Attribute(position) => attributes.get(position)?.as_small(),
+        };
+        Some(self.holds_for.has(read(self.sides[0])?.cmp(&read(self.sides[1])?)))
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -46,20 +73,43 @@ impl<'a> Machine<'a> {
             _ => self.read(place, scope).map(Source::Fixed),
         };
         let sources = decision.tests.iter().map(|test| test.operands.map(|at| bind(at).unwrap_or(Source::Missing)));
-        Sweep { decision, sources: sources.collect(), shape, dull }
+        let sweep = Sweep { decision, sources: sources.collect(), shape, dull, usual_path: None };
+        Sweep { usual_path: sample.elements().and_then(|attributes| sweep.path_of(attributes)), ..sweep }
     }
 }
 
 impl Sweep<'_> {
+    fn path_of(&self, attributes: &[Value]) -> Option<Vec<IntegerTest>> {
+        let (mut path, mut index) = (Vec::new(), 0);
+        loop {
+            let (test, sources) = self.decision.tests.get(index).zip(self.sources.get(index))?;
+            let [left, right] = sources.map(|source| match source {
+                Source::Fixed(value) => value.as_small().map(Integer::Fixed),
+                Source::Attribute(position) => Some(Integer::Attribute(position)),
+                Source::Element | Source::Missing => None,
+            });
+            let step = IntegerTest { sides: [left?, right?], holds_for: Orderings::of(test.op), outcome: true };
+            let outcome = step.decide(attributes)?;
+            path.push(IntegerTest { outcome, ..step });
+            match test.next[usize::from(outcome)] {
+                Branch::Test(next) => index = next.into(),
+                Branch::Answer(answer) => return (answer == self.dull).then_some(path),
+            }
+        }
+    }
+
     /// The index of the first element from `start` on that the loop must look at itself, or else `end`.
     #[inline(never)]
     pub fn run(&self, elements: &[Value], start: usize, end: usize) -> usize {
-        let sources = self.sources.as_slice();
+        let (sources, usual_path) = (self.sources.as_slice(), self.usual_path.as_deref());
         let answer = |element: &Value| {
             let attributes = match self.shape {
                 Some(shape) => element.as_record().filter(|record| record.shape().is(shape))?.values(),
                 None => &[],
             };
+            if usual_path.is_some_and(|path| path.iter().all(|test| test.decide(attributes) == Some(test.outcome))) {
+                return Some(self.dull);
+            }
             follow(self.decision, |test, side| match sources.get(test)?[side] {
                 Source::Attribute(position) => attributes.get(position),
                 Source::Fixed(value) => Some(value),

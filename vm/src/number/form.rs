@@ -62,6 +62,14 @@ impl Number {
     }
 }
 
+impl Value {
+    /// The number, if it is held as a machine integer.
+    #[inline(always)]
+    pub(crate) fn as_small(&self) -> Option<i64> {
+        (self.kind() == Kind::Int).then_some(self.bits().cast_signed())
+    }
+}
+
 impl From<Number> for Value {
     #[inline]
     fn from(number: Number) -> Self {

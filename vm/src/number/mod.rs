@@ -148,10 +148,7 @@ impl Number {
     /// The value of an integer that is held inline: the test for fast paths. See [`Self::to_i64`] for any integer.
     #[inline]
     pub fn as_small(&self) -> Option<i64> {
-        match self.form() {
-            Form::Int { value, .. } => Some(value),
-            _ => None,
-        }
+        self.0.as_small()
     }
 
     /// The value, if it is exactly an integer in range.

@@ -111,12 +111,6 @@ impl Value {
         (self.kind() == Kind::Bool).then_some(self.bits() != 0)
     }
 
-    /// The number, if it is held as a machine integer.
-    #[inline]
-    pub(crate) fn as_small(&self) -> Option<i64> {
-        self.as_number()?.as_small()
-    }
-
     /// The unknown, if this is one.
     #[inline]
     pub fn as_unknown(&self) -> Option<&Unknown> {
