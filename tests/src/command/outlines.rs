@@ -107,6 +107,8 @@ fn what_some_filling_would_change_stays_undecided() {
             r#"[for it in toset(["m", local.url]) : it][0] == "m""#,
             r#"(toset(["m", local.url])[*])[0] == "m""#,
             r#"{ for it in toset(["m", local.url]) : "all" => it... }.all[0] == "m""#,
+            r#"coalesce(toset(["m", local.url])...) == "m""#,
+            r#"reverse(toset(["m", local.url]))[1] == "m""#,
             // So does their number.
             r#"length([for it in toset(["m", tostring(local.x)]) : it]) == 2"#,
             r#"!can({ for it in toset(["m", tostring(local.x)]) : "key" => it })"#,

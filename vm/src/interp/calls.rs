@@ -101,6 +101,9 @@ impl Machine<'_> {
         if self.operands_failed(pc) {
             return Ok(self.abandon(call, fixed, pc));
         }
+        if self.is_unordered(last.unmarked()) {
+            return Ok(Slot::own(undecided(written.iter().copied())));
+        }
         let marked: Vec<Value>;
         let elements = if last.marks().is_empty() {
             elements

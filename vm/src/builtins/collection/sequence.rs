@@ -253,6 +253,9 @@ fn sequence_like<'a>(model: &Value, elements: impl ExactSizeIterator<Item = &'a 
 
 fn reverse(call: &Call) -> Outcome {
     let elements = call.args[0].unmarked().as_sequence().ok_or_else(|| not_reversible(call))?;
+    if call.args[0].unmarked().has_unknown_length() && !call.terraform_waits_too() {
+        return Ok(Value::from(call.unknown(reverse_type(call)?)).marked(call.marks()));
+    }
     Ok(sequence_like(call.args[0], elements.iter().rev()))
 }
 
