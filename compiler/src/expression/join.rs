@@ -8,8 +8,10 @@ use hclvm_vm::bytecode::{Join, JoinSide, Op, Primitive};
 use super::emit::Emitter;
 use crate::syntax::ast::{BinaryOp, Expr, ExprId, UnaryOp};
 
-/// Bounds the search, and the code that is emitted a second time.
+/// Bounds the search, and each expression that is emitted a second time.
 const MOST_NODES: usize = 64;
+/// A `for` may have a join of its own, so the code doubles with each that nests. This leaves room for two.
+const NODES_OF_A_LOOP: usize = 22;
 
 /// The expressions for a [`JoinSide`].
 #[derive(Default)]
@@ -23,6 +25,8 @@ struct Side {
 struct Plan {
     /// The loops that change the collection, and so get a new index.
     level: usize,
+    /// How many operands have been looked at.
+    operands: usize,
     sides: [Side; 2],
     /// The arguments of a `contains`.
     membership: Option<[ExprId; 2]>,
@@ -32,7 +36,7 @@ impl Emitter<'_> {
     /// Emits the join of the innermost loop, to whose result an element adds nothing if `condition` is `dull`.
     pub fn join(&mut self, condition: ExprId, dull: bool, level: usize) -> Option<Join> {
         let mut plan = Plan { level, ..Plan::default() };
-        (self.errors.is_empty() && self.is_small(condition, &mut { MOST_NODES })).then_some(())?;
+        self.errors.is_empty().then_some(())?;
         self.survey_operand(condition, dull, &mut plan)?;
         let is_membership = plan.sides[0].keys.is_empty();
         if is_membership {
@@ -50,16 +54,16 @@ impl Emitter<'_> {
         Some(Join { index, element, search, is_membership })
     }
 
-    /// A `for` inside would be emitted twice at each level.
     fn is_small(&self, id: ExprId, budget: &mut usize) -> bool {
-        let mut is_small = *budget > 0 && !matches!(self.ast[id], Expr::For(_));
-        *budget = budget.saturating_sub(1);
+        *budget = budget.saturating_sub(if let Expr::For(_) = self.ast[id] { NODES_OF_A_LOOP } else { 1 });
+        let mut is_small = *budget > 0;
         self.ast[id].for_each_child(|child| is_small = is_small && self.is_small(child, budget));
         is_small
     }
 
     /// Notes an operand whose being `dull` decides the whole condition. `None` if it rules out a join.
     fn survey_operand(&self, id: ExprId, dull: bool, plan: &mut Plan) -> Option<()> {
+        plan.operands = Some(plan.operands + 1).filter(|&count| count <= MOST_NODES)?;
         let (id, level) = (self.ast.unwrapped(id), plan.level);
         let side = |id| self.side_of(id, level);
         let (chain, equality) =
@@ -94,6 +98,7 @@ impl Emitter<'_> {
 
     /// 0 for what changes only with the element or with the index, and 1 for what does not change with the element.
     fn side_of(&self, id: ExprId, level: usize) -> Option<usize> {
+        self.is_small(id, &mut { MOST_NODES }).then_some(())?;
         let (loops, own) = (self.changing_loops(id)?, 1_u64.checked_shl(self.binders.len() as u32 - 1)?);
         if loops & own == 0 { Some(1) } else { ((loops ^ own) >> level == 0).then_some(0) }
     }

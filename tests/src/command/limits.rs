@@ -228,9 +228,11 @@ fn a_device_is_not_read_as_a_file() {
 }
 
 /// Each of these would take millions of steps if it scanned the names once for each name.
-const SEARCHES: [&str; 4] = [
+const SEARCHES: [&str; 6] = [
     r#"length([for other in local.names : 1 if upper(other) == upper(NAME) && other != ""]) == 1"#,
     r#"anytrue([for other in local.names : contains(split("/", other), NAME)])"#,
+    "anytrue([for other in local.names : other == NAME && length([for part in [NAME] : part]) > 0])",
+    "anytrue([for other in local.names : other == one([for part in [NAME] : part])])",
     "contains([for other in local.names : lower(other)], NAME)",
     "index(local.names, NAME) >= 0",
 ];
