@@ -92,9 +92,6 @@ fn find_dropped<'a>(
     }
     for (index, element) in value.elements().unwrap_or_default().iter().enumerate() {
         if let Some(part) = constraint.for_element(value, index) {
-            if part.ty().is_primitive() {
-                continue;
-            }
             path.push((constraint, value, index));
             find_dropped(part, element, path, found);
             path.pop();

@@ -63,9 +63,9 @@ fn guess<'a, R: VarFile<'a>>(reader: &R, entries: Entries, from: usize) -> Optio
     let separator_at = |at: usize| &bytes[at..][..bytes[at..].iter().take_while(|byte| separates(byte)).count()];
     let (separator, limit) = (separator_at(reader.offset()), bytes.len().min(from + SHARE));
     let places = memmem::find_iter(bytes.get(from..limit).filter(|_| !separator.is_empty())?, separator);
-    let mut places = places.map(|at| from + at).take(16 * MOST_GUESSES);
+    let places = places.map(|at| from + at).take(16 * MOST_GUESSES);
     let is_alike = |&at: &usize| !separates(&bytes[at - 1]) && separator_at(at) == separator;
-    places.by_ref().filter(is_alike).take(MOST_GUESSES).find(|&at| {
+    places.filter(is_alike).take(MOST_GUESSES).find(|&at| {
         let (mut trial, mut habits) = (Typed::on_one_thread(reader.moved(at, limit)), Habits::default());
         (0..ENTRIES_TRIED).all(|_| trial.keep_entry(entries, &mut habits) == Some(true))
     })

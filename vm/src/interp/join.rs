@@ -53,9 +53,9 @@ impl<'a> Machine<'a> {
     where
         'a: 'v,
     {
-        let mut entries = Vec::new();
+        let (own_keys, mut entries) = (pass.keys(), Vec::new());
         for (position, element) in prefetch::walk(pass.collection.elements().unwrap_or_default()).enumerate() {
-            frame.bind(Some(key_at(pass.keys(), position)), element);
+            frame.bind(Some(key_at(own_keys, position)), element);
             let Some(keys) = self.join_key(&join.element, frame)? else { return Ok(None) };
             match (join.is_membership, simplified(&keys)) {
                 (false, key) => entries.push((key.clone(), position)),

@@ -56,7 +56,7 @@ pub struct Cells(Vec<Cell>);
 impl Chunk {
     /// Evaluates the expression, with one value for each of its inputs.
     pub fn run(&self, inputs: &[&Value], context: &Context) -> Result<Value, Failure> {
-        self.start(inputs, context, false, &self.new_cells())
+        self.run_for_instance(inputs, context, &self.new_cells())
     }
 
     /// [`Chunk::run`] for one of the instances that share `cells`, and the inputs that those are computed from.

@@ -109,9 +109,7 @@ impl Number {
         match self.form() {
             Form::Int { value, .. } => value.unsigned_abs().checked_ilog10().unwrap_or(0).into(),
             Form::Dec { digits, scale } => i64::from(digits.unsigned_abs().ilog10()) - i64::from(scale),
-            Form::Deferred(_) | Form::Wide(_) => {
-                (((self.estimate().abs().to_bits() >> 52) as f64 - 1022.0) * LOG10_2) as i64
-            }
+            Form::Deferred(_) | Form::Wide(_) => self.estimate().abs().log10() as i64,
             Form::Big(float) => match &float.magnitude {
                 Magnitude::Finite(mantissa, exponent) => (order(mantissa, *exponent) as f64 * LOG10_2) as i64,
                 Magnitude::Zero | Magnitude::Infinite => 0,

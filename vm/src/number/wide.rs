@@ -1,7 +1,7 @@
 //! A float of exactly 512 bits, which is what arithmetic on literals gives.
 //!
-//! It has the results of [`Float`] for ordinary sizes, in a quarter of the time, as it needs no heap. `None` always
-//! means that the work is left to `Float`. A property test holds the two together.
+//! It has the results of [`Float`] for ordinary sizes, and needs no heap for its steps. `None` always means that the
+//! work is left to `Float`. A property test holds the two together.
 
 use std::array;
 use std::cmp::Ordering;

@@ -45,11 +45,7 @@ impl Plan {
     }
 
     fn fits(&self, records: &[Record]) -> bool {
-        let pairs = || self.inputs.iter().zip(records).map(|(own, other)| (own, other.shape()));
-        // Counting the keys turns most plans down before any key is compared.
-        self.inputs.len() == records.len()
-            && pairs().all(|(own, other)| own.keys().len() == other.keys().len())
-            && pairs().all(|(own, other)| own == other)
+        self.inputs.len() == records.len() && self.inputs.iter().zip(records).all(|(own, other)| own == other.shape())
     }
 
     fn apply(&mut self, records: &[Record], element: Option<Type>) -> Value {

@@ -147,10 +147,7 @@ fn zipmap(call: &Call) -> Outcome {
         return Ok(Value::from(call.unknown(zipmap_type(call)?)).marked(call.marks()));
     }
     let (shape, elements) = zip(keys, elements)?;
-    let zipped = match values.element_type() {
-        Some(element) => Value::map_of(element.clone(), shape, elements),
-        None => Value::object_of(shape, elements),
-    };
+    let zipped = Value::record_of(values.element_type().cloned(), shape, elements.into_iter());
     Ok(zipped.marked(keys.deep_marks() | call.args[1].marks()))
 }
 

@@ -18,7 +18,10 @@ pub(in crate::builtins) fn encode(call: &Call, bytes: &[u8]) -> Result<Value, Ca
 
 /// The bytes that the text stands for. Line breaks are skipped, and no other white space is.
 pub(in crate::builtins) fn decode(text: &str) -> Option<Vec<u8>> {
-    ENGINE.decode(text).or_else(|_| ENGINE.decode(text.replace(['\r', '\n'], ""))).ok()
+    match memchr::memchr2(b'\r', b'\n', text.as_bytes()) {
+        Some(_) => ENGINE.decode(text.replace(['\r', '\n'], "")).ok(),
+        None => ENGINE.decode(text).ok(),
+    }
 }
 
 /// Why [`decode`] gave nothing.
