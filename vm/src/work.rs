@@ -39,6 +39,12 @@ pub(crate) fn afford(ticks: usize) -> bool {
     OWED.get() <= ALLOWED.get()
 }
 
+/// The result of `work` that pays for nothing, and the ticks that it notes.
+pub(crate) fn measure<T>(work: impl FnOnce() -> T) -> (T, usize) {
+    let before = OWED.get();
+    (work(), OWED.get().wrapping_sub(before) as usize)
+}
+
 /// Stops the run, if there is one, from code whose own error `try` would catch.
 #[cold]
 pub(crate) fn refuse(halt: Halt) {

@@ -29,7 +29,8 @@ pub(crate) struct CompiledItem {
 
 /// One folder, compiled.
 pub(crate) struct Compiled {
-    codes: HashMap<(FileId, ExprId), Diagnosed<CompiledExpression>>,
+    /// Boxed, so that the table is small enough to stay in the cache.
+    codes: HashMap<(FileId, ExprId), Box<Diagnosed<CompiledExpression>>>,
     /// By ordinal.
     pub items: Vec<CompiledItem>,
     /// What each argument of each call depends on.
@@ -48,7 +49,7 @@ impl Compiled {
 
     /// The code of an expression of this folder, or why it has none.
     pub fn code(&self, expression: &Expression) -> Result<&CompiledExpression, &[Diagnostic]> {
-        self.codes[&key(expression)].as_ref().map_err(Vec::as_slice)
+        self.codes[&key(expression)].as_ref().as_ref().map_err(Vec::as_slice)
     }
 
     pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
@@ -94,7 +95,7 @@ impl Compiler<'_> {
     fn expression(&mut self, expression: &Expression, part: Part) {
         let code = self.scope.compile(expression, part);
         self.errors.extend(code.as_ref().err().into_iter().flatten().cloned());
-        self.compiled.codes.insert(key(expression), code);
+        self.compiled.codes.insert(key(expression), code.into());
     }
 
     /// Checks references and notes dependencies, for expressions that never run.

@@ -211,8 +211,8 @@ impl Builtin {
             if !self.constant_time {
                 call.context.limits.check(value)?;
             }
-            if !value.is_known() {
-                *value = self.finish_unknown(value, call);
+            if let Some(unknown) = value.unmarked().as_unknown() {
+                *value = self.finish_unknown(unknown.clone(), call).marked(value.marks());
             }
         }
         result
@@ -236,7 +236,7 @@ impl Builtin {
         }
         let args: SmallVec<[&Value; 4]> = adapted.iter().collect();
         let call = Call { args: &args, context };
-        let unknown_result = |ty| self.finish_unknown(&Value::unknown(ty), &call).marked(marks);
+        let unknown_result = |ty| self.finish_unknown(call.unknown(ty), &call).marked(marks);
 
         let mut has_unknown = false;
         for (index, (arg, param)) in args.iter().zip(self.each_param()).enumerate() {
@@ -257,13 +257,17 @@ impl Builtin {
     /// Adds the declaration's promise to an unknown result, and the arguments' origins if it names none.
     /// Outlines may then tell more.
     #[cold]
-    fn finish_unknown(&self, result: &Value, call: &Call) -> Value {
-        let Some(mut unknown) = result.unmarked().as_unknown().cloned() else { return result.clone() };
+    fn finish_unknown(&self, mut unknown: Unknown, call: &Call) -> Value {
         if unknown.origins.as_slice().is_empty() {
             Unknown { origins: unknown.origins, outline: unknown.outline, .. } = call.unknown(Type::Dynamic);
         }
-        let unknown = if self.never_null { unknown.not_null() } else { unknown };
+        if self.never_null {
+            unknown = unknown.not_null();
+        }
         let rule = self.outline_rule.filter(|_| unknown.outline.is_some());
-        rule.and_then(|rule| rule(call, &unknown)).unwrap_or_else(|| unknown.into()).marked(result.marks())
+        match rule.and_then(|rule| rule(call, &unknown)) {
+            Some(outlined) => outlined,
+            None => unknown.into(),
+        }
     }
 }

@@ -256,9 +256,4 @@ impl Chunk {
     pub fn is_repeatable(&self) -> bool {
         self.calls.iter().all(|call| call.function.id.is_repeatable())
     }
-
-    /// The value, if the expression is a literal.
-    pub fn as_constant(&self) -> Option<&Value> {
-        if let [Op::Const(index), Op::Return] = self.code[..] { Some(&self.constants[index]) } else { None }
-    }
 }

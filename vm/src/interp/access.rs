@@ -43,7 +43,10 @@ impl Machine<'_> {
                 #[inline(always)]
                 |value| name.find_in(value),
             )
-            .unwrap_or_else(|| self.outcome(attribute_in_general(target, &name.name), [target, &name.name], pc))
+            .unwrap_or_else(|| {
+                let found = attribute_in_general(target, name.name.as_str().unwrap_or_default());
+                self.outcome(found, [target, &name.name], pc)
+            })
     }
 
     #[inline]
@@ -101,20 +104,26 @@ fn position(key: &Value) -> Option<usize> {
     key.as_number()?.to_i64()?.try_into().ok()
 }
 
+impl Value {
+    /// What `.name` gives, unless it raises. The name is in normal form C.
+    pub fn attribute(&self, name: &str) -> Option<Value> {
+        attribute_in_general(self, name).ok()
+    }
+}
+
 #[inline(never)]
-fn attribute_in_general(target: &Value, name: &Value) -> Result<Value, FaultKind> {
-    let text = name.as_str().unwrap_or_default();
+fn attribute_in_general(target: &Value, name: &str) -> Result<Value, FaultKind> {
     match target.view() {
         View::Marked(inner, marks) => Ok(attribute_in_general(inner, name)?.marked(marks)),
         View::Null => Err(FaultKind::AttributeOfNull),
-        View::Object(record) => record.find(name).cloned().ok_or(FaultKind::NoSuchAttribute),
-        View::Map(record) => record.find(name).cloned().ok_or(FaultKind::NoSuchElement),
+        View::Object(record) => record.get(name).cloned().ok_or(FaultKind::NoSuchAttribute),
+        View::Map(record) => record.get(name).cloned().ok_or(FaultKind::NoSuchElement),
         View::Unknown(unknown) => {
             let ty = match &unknown.ty {
-                _ if let Some(attribute) = unknown.open_attribute(text) => return Ok(attribute),
+                _ if let Some(attribute) = unknown.open_attribute(name) => return Ok(attribute),
                 Type::Dynamic => &Type::Dynamic,
                 Type::Map(element) => element,
-                Type::Object(object) => object.get(text).ok_or(FaultKind::NoSuchAttribute)?,
+                Type::Object(object) => object.get(name).ok_or(FaultKind::NoSuchAttribute)?,
                 _ => return Err(FaultKind::NoSuchAttribute),
             };
             Ok(Unknown::derived(ty.clone(), [target]).into())

@@ -24,7 +24,7 @@ mod sweep;
 
 use self::fault::FaultLog;
 use self::frame::{Cell, Frame};
-use crate::bytecode::{Chunk, Pc};
+use crate::bytecode::{Chunk, Op, Pc};
 use crate::context::Context;
 use crate::diagnostic::Diagnostic;
 use crate::limits::Halt;
@@ -78,8 +78,10 @@ impl Chunk {
 
     #[inline]
     fn start(&self, inputs: &[&Value], context: &Context, doubts_types: bool, cells: &Cells) -> Result<Value, Failure> {
-        if let Some(constant) = self.as_constant() {
-            return Ok(constant.clone());
+        match self.code[..] {
+            [Op::Const(index), Op::Return] => return Ok(self.constants[index].clone()),
+            [Op::Input(index), Op::Return] => return Ok(inputs[index.index()].clone()),
+            _ => {}
         }
         let has_marks = self.makes_marks || !Marks::within(inputs.iter().copied()).is_empty();
         let context = if has_marks { &context.among_secrets() } else { context };

@@ -19,6 +19,7 @@ mod marks;
 pub(crate) mod outline;
 pub mod prefetch;
 mod raw;
+mod recent;
 mod record;
 mod set;
 mod string;
@@ -43,6 +44,11 @@ use crate::work;
 
 /// The types whose nulls need no allocation. Such a null holds its position here.
 static PLAIN_TYPES: [Type; 4] = [Type::Dynamic, Type::Bool, Type::Number, Type::String];
+
+#[inline]
+fn plain_position(ty: &Type) -> Option<usize> {
+    PLAIN_TYPES.iter().position(|plain| discriminant(plain) == discriminant(ty))
+}
 
 /// What a [`Value`] is, for matching.
 #[derive(Clone, Copy, Debug)]
@@ -77,7 +83,7 @@ impl Value {
 
     /// The null of a type.
     pub fn null(ty: Type) -> Self {
-        if let Some(position) = PLAIN_TYPES.iter().position(|plain| discriminant(plain) == discriminant(&ty)) {
+        if let Some(position) = plain_position(&ty) {
             return Self::inline(Kind::Null, 0, position as u64);
         }
         let summary = Summary::of_type(&ty, 0);

@@ -7,7 +7,7 @@ use arcstr::ArcStr;
 use foldhash::quality::FixedState;
 
 use super::summary::Summary;
-use super::{Outline, Value, View, outline};
+use super::{Outline, Value, View, outline, recent};
 use crate::number::Number;
 use crate::types::Type;
 use crate::work;
@@ -121,6 +121,12 @@ impl Origins {
         self.0.as_deref().unwrap_or_default()
     }
 
+    /// Whether the two share their storage, which makes them equal.
+    #[inline]
+    pub(super) fn is(&self, other: &Self) -> bool {
+        self.0.as_ref().map(Arc::as_ptr) == other.0.as_ref().map(Arc::as_ptr)
+    }
+
     /// Adds the origins of every unknown anywhere in `value`.
     pub fn add_within(&mut self, value: &Value) {
         let value = value.unmarked();
@@ -149,7 +155,7 @@ impl Origins {
         if own.is_empty() {
             return self.clone_from(other);
         }
-        if std::ptr::eq(own, other.as_slice()) {
+        if self.is(other) {
             return;
         }
         work::add(other.as_slice().len() * work::ALLOCATION);
@@ -172,6 +178,7 @@ impl Origins {
 
 impl Unknown {
     /// An unknown of which only the type is certain.
+    #[inline]
     pub fn new(ty: Type, origins: Origins) -> Self {
         Self { ty, refinement: Refinement::default(), origins, attributes: None, outline: None, identity: None }
     }
@@ -183,7 +190,8 @@ impl Unknown {
             origins.add_within(source);
             is_known_to_terraform = Some(is_known_to_terraform != Some(false) && outline::is_outlined(source));
         }
-        Self { outline: (is_known_to_terraform == Some(true)).then(Outline::of_result), ..Self::new(ty, origins) }
+        let outline = (is_known_to_terraform == Some(true)).then(Outline::of_result);
+        Self { ty, refinement: Refinement::default(), origins, attributes: None, outline, identity: None }
     }
 
     /// A resource or block without a schema: it has the attributes of the object `known`, and perhaps others.
@@ -268,21 +276,37 @@ impl Unknown {
             _ => None,
         }
     }
+
+    /// Whether all that is known of it is its type, what it waits for, and perhaps that it is not null.
+    fn is_bare(&self) -> bool {
+        let Refinement { not_null: _, prefix, lower, upper, min_length, max_length } = &self.refinement;
+        matches!(self, Self { attributes: None, outline: None, identity: None, .. })
+            && matches!((lower, upper, min_length, max_length), (None, None, 0, None))
+            && prefix.is_empty()
+    }
+
+    #[inline(always)]
+    pub(super) fn into_block(self) -> Value {
+        let known = self.attributes.as_ref().map_or_else(|| Summary::of_type(&self.ty, 0), Value::summary);
+        Value::boxed(self, Summary { has_unknown: true, ..known }.pack())
+    }
 }
 
 impl From<Unknown> for Value {
     fn from(unknown: Unknown) -> Self {
-        unknown.settled().unwrap_or_else(|| {
-            let known = unknown.attributes.as_ref().map_or_else(|| Summary::of_type(&unknown.ty, 0), Value::summary);
-            Self::boxed(unknown, Summary { has_unknown: true, ..known }.pack())
-        })
+        let Unknown { ty, refinement, origins, .. } = &unknown;
+        match if unknown.is_bare() { recent::unknown(ty, refinement.not_null, origins) } else { unknown.settled() } {
+            Some(value) => value,
+            None => unknown.into_block(),
+        }
     }
 }
 
 impl Value {
     /// An unknown of this type that waits for nothing, such as the result of a failed operation.
     pub fn unknown(ty: Type) -> Self {
-        Unknown::new(ty, Origins::default()).into()
+        let origins = Origins::default();
+        recent::unknown(&ty, false, &origins).unwrap_or_else(|| Unknown::new(ty, origins).into_block())
     }
 
     /// Whether this is an open record, under any marks.

@@ -60,6 +60,8 @@ pub(super) struct Packed {
 struct Decoded {
     schemas: HashMap<usize, Arc<Schema>>,
     types: HashMap<usize, Type>,
+    /// The types that were asked for. Each root of a repository asks for much the same.
+    by_name: HashMap<(Mode, String), Arc<Schema>>,
 }
 
 impl Packed {
@@ -78,8 +80,12 @@ impl Packed {
     }
 
     pub fn schema(&self, mode: Mode, name: &str) -> Option<Arc<Schema>> {
-        let mut entry = self.table(mode).find(name)?;
-        Some(self.decoded.lock().unwrap_or_else(PoisonError::into_inner).schema(&mut entry))
+        let (mut decoded, key) = (self.decoded.lock().unwrap_or_else(PoisonError::into_inner), (mode, name.to_owned()));
+        if let Some(known) = decoded.by_name.get(&key) {
+            return Some(known.clone());
+        }
+        let schema = decoded.schema(&mut self.table(mode).find(name)?);
+        Some(decoded.by_name.entry(key).or_insert(schema).clone())
     }
 
     pub fn signature(&self, name: &str) -> Option<Signature> {

@@ -5,15 +5,19 @@ use hclvm_vm::interp::Failure;
 use hclvm_vm::limits::Halt;
 use hclvm_vm::semantics::{Feature, Phase};
 use hclvm_vm::value::Value;
+use smallvec::SmallVec;
 
 use super::Site;
 use super::expansion::Expansion;
 use super::reader::Reader;
-use super::state::{Evaluated, Findings, Instance, InstanceId, Presence};
+use super::state::{Evaluated, Instance, InstanceId, LazyFindings, Presence};
 use crate::address::{Address, InstanceKey};
 use crate::config::{Expression, Item, Module};
 use crate::program::{Node, NodeId};
 use crate::runtime::inputs::Supply;
+
+/// One for each instance of a module, of which there is mostly one.
+pub(super) type Each<T> = SmallVec<[T; 1]>;
 
 /// Reads the state, and gathers what is to be added to it.
 pub(super) struct Evaluator<'a> {
@@ -21,7 +25,7 @@ pub(super) struct Evaluator<'a> {
     pub id: NodeId,
     pub node: &'a Node,
     pub module: &'a Module,
-    pub findings: Findings,
+    pub findings: LazyFindings,
     /// Why the whole walk must stop.
     pub stop: Option<Diagnostic>,
     /// The run's size, with what this node adds.
@@ -42,13 +46,13 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The node's value in each module instance where it has one.
-    pub fn run(&mut self) -> Vec<(InstanceId, Evaluated)> {
+    pub fn run(&mut self) -> Each<(InstanceId, Evaluated)> {
         if let Some(cycle) = self.reader.program.graph.cycle_at(self.id) {
             self.findings.diagnostics.push(cycle.clone());
-            return Vec::new();
+            return Each::new();
         }
         let (state, item) = (self.reader.state, self.node.item);
-        let (mut live, mut values) = (Vec::new(), Vec::new());
+        let (mut live, mut values) = (Each::new(), Each::new());
         for &instance in &state.by_path[self.node.path.index()] {
             let site = Site::new(instance, Some(item));
             match (&state.instance(instance).presence, item) {
@@ -67,8 +71,11 @@ impl<'a> Evaluator<'a> {
                 (Presence::Replaced(_), _) => {}
             }
         }
-        let results = self.item(&live);
-        values.extend(live.iter().zip(results).filter_map(|(site, evaluated)| Some((site.instance, evaluated?))));
+        for (site, evaluated) in live.iter().zip(&mut self.item(&live)) {
+            if let Some(evaluated) = evaluated.take() {
+                values.push((site.instance, evaluated));
+            }
+        }
         values
     }
 
@@ -77,7 +84,7 @@ impl<'a> Evaluator<'a> {
         replacement.kind.is_mock() && self.module.engine.has(Feature::OverriddenModulesRun)
     }
 
-    fn item(&mut self, sites: &[Site]) -> Vec<Option<Evaluated>> {
+    fn item(&mut self, sites: &[Site]) -> Each<Option<Evaluated>> {
         let (module, item) = (self.module, self.node.item);
         match item {
             Item::Variable(index) => self.variable(index, sites),
@@ -95,9 +102,10 @@ impl<'a> Evaluator<'a> {
 
     /// Instances that read the very same values share the result. Most of a module's locals read only its defaults
     /// and its own files.
-    fn local(&mut self, value: &Expression, sites: &[Site]) -> Vec<Option<Evaluated>> {
-        let code = self.reader.program.linked(self.node.path).folder.compiled.code(value).ok();
-        let repeatable = code.filter(|code| sites.len() > 1 && code.chunk.is_repeatable());
+    fn local(&mut self, value: &Expression, sites: &[Site]) -> Each<Option<Evaluated>> {
+        let compiled = &self.reader.program.linked(self.node.path).folder.compiled;
+        let code = if sites.len() > 1 { compiled.code(value).ok() } else { None };
+        let repeatable = code.filter(|code| code.chunk.is_repeatable());
         let mut last: Option<(&Site, Evaluated)> = None;
         self.each(sites, |evaluator, site| {
             if let Some((code, (earlier, result))) = repeatable.zip(last.as_ref())
@@ -116,7 +124,7 @@ impl<'a> Evaluator<'a> {
         &mut self,
         jobs: impl IntoIterator<Item = J>,
         mut work: impl FnMut(&mut Self, J) -> Option<T>,
-    ) -> Vec<Option<T>> {
+    ) -> Each<Option<T>> {
         let context = self.reader.context;
         let do_job = |job| {
             if self.stop.is_some() {
@@ -171,7 +179,8 @@ impl<'a> Evaluator<'a> {
                 diagnostic.detail += &format!(" This is in {}.", self.address(site));
             }
             if diagnostic.is_error() {
-                self.findings.error_sites.push((self.findings.diagnostics.len(), site.clone()));
+                let position = self.findings.diagnostics.len();
+                self.findings.error_sites.push((position, site.clone()));
             }
             self.findings.diagnostics.push(diagnostic);
         }

@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
+use std::collections::HashMap;
 
 use arcstr::ArcStr;
-use foldhash::HashMap;
+use foldhash::fast::FixedState;
 use hclvm_vm::context::Context;
 use hclvm_vm::id::Id;
 use hclvm_vm::interp::{Cells, Failure};
@@ -35,7 +36,8 @@ pub(super) struct Reader<'a> {
     cells: Memo<(*const CompiledExpression, Option<Conversion>), (InstanceId, Cells)>,
 }
 
-type Memo<K, V> = RefCell<HashMap<K, V>>;
+/// Each node has its own, and most stay empty, so none draws a seed.
+type Memo<K, V> = RefCell<HashMap<K, V, FixedState>>;
 
 /// One input of a chunk.
 pub(super) type Given<'a> = (Cow<'a, Value>, Trust);

@@ -12,7 +12,7 @@ use hclvm_vm::value::{Marks, Origins, Unknown, Value};
 
 use super::Site;
 use super::arguments::{Configuration, Typed};
-use super::evaluator::Evaluator;
+use super::evaluator::{Each, Evaluator};
 use super::expansion::Expansion;
 use super::history::Instance;
 use super::misplaced;
@@ -37,13 +37,13 @@ struct Shared<'a> {
 
 impl Evaluator<'_> {
     /// No instance is evaluated unless the block expands in every module instance.
-    pub(super) fn resource(&mut self, resource: &Resource, sites: &[Site]) -> Vec<Option<Evaluated>> {
+    pub(super) fn resource(&mut self, resource: &Resource, sites: &[Site]) -> Each<Option<Evaluated>> {
         let expansions = self.each(sites, |evaluator, site| evaluator.expand(&resource.repetition, site, 0));
-        let Some(expansions) = expansions.into_iter().collect::<Option<Vec<_>>>() else {
+        let Some(expansions) = expansions.into_iter().collect::<Option<Each<_>>>() else {
             sites.iter().for_each(|site| self.skip(&resource.rules, site));
-            return Vec::new();
+            return Each::new();
         };
-        let Item::Resource(index) = self.node.item else { return Vec::new() };
+        let Item::Resource(index) = self.node.item else { return Each::new() };
         let binding = self.reader.program.linked(self.node.path).bindings[index.index()].as_ref();
         let model =
             binding.and_then(|it| Model::find(&it.candidate.provider().source, resource.mode, &resource.ty.text));

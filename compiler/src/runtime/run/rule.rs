@@ -51,7 +51,8 @@ impl Evaluator<'_> {
 
     fn record_all(&mut self, rules: &[Rule], site: &Site, status: Status, origins: &Origins) {
         for rule in rules {
-            self.findings.conditions.push(self.entry(rule, site, status, origins));
+            let condition = self.entry(rule, site, status, origins);
+            self.findings.conditions.push(condition);
         }
     }
 

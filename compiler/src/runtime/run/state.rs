@@ -1,6 +1,7 @@
 //! What a run has evaluated so far: module instances with their values, and the fate of each node.
 
-use std::sync::Arc;
+use std::ops::{Deref, DerefMut};
+use std::sync::{Arc, LazyLock};
 
 use hclvm_vm::diagnostic::Diagnostic;
 use hclvm_vm::value::{Origins, Value};
@@ -141,7 +142,40 @@ pub(super) struct NodeState {
     pub health: Health,
     /// A query evaluates even a skipped node, since that is how a failure is looked into.
     pub is_evaluated: bool,
-    pub findings: Findings,
+    pub findings: LazyFindings,
+}
+
+impl NodeState {
+    /// That of a node which was evaluated, and found nothing.
+    pub fn sound() -> Self {
+        Self { health: Health::Sound, is_evaluated: true, ..Self::default() }
+    }
+}
+
+/// [`Findings`] that take no room until they are written to. Most nodes have none.
+#[derive(Default)]
+pub(super) struct LazyFindings(Option<Box<Findings>>);
+
+impl LazyFindings {
+    /// Whether nothing was ever written.
+    pub fn is_untouched(&self) -> bool {
+        self.0.is_none()
+    }
+}
+
+impl Deref for LazyFindings {
+    type Target = Findings;
+
+    fn deref(&self) -> &Findings {
+        static NONE: LazyLock<Findings> = LazyLock::new(Findings::default);
+        self.0.as_deref().unwrap_or_else(|| &NONE)
+    }
+}
+
+impl DerefMut for LazyFindings {
+    fn deref_mut(&mut self) -> &mut Findings {
+        self.0.get_or_insert_default()
+    }
 }
 
 #[derive(Default)]

@@ -3,6 +3,7 @@
 //! That finds faults in blocks that the plan never reaches, and in those that need a type which only a plan gives, such
 //! as that of a module's output. A condition that fails there ends the run.
 
+use std::mem::replace;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -11,10 +12,10 @@ use hclvm_vm::diagnostic::{Code, Diagnostic};
 use hclvm_vm::semantics::Phase;
 
 use super::Setting;
-use super::state::{Findings, Health, NodeState, State};
+use super::state::{Findings, Health, LazyFindings, NodeState, State};
 use super::walk::{AfterFailure, Walk};
 use crate::config::Item;
-use crate::program::{NodeId, PathId, Program};
+use crate::program::{Node, NodeId, PathId, Program};
 use crate::report::{Condition, Report, Status};
 
 /// The nodes of one program in which validation has found no fault. That does not depend on the variables.
@@ -32,7 +33,7 @@ impl Validated {
 #[derive(Default)]
 pub(super) struct Validation {
     /// In the order of the nodes.
-    found: Vec<(NodeId, Findings)>,
+    found: Vec<(NodeId, LazyFindings)>,
     /// Whether Terraform would not get to plan.
     ends_run: bool,
     /// How many of the plan's failures and errors have been left out for that reason.
@@ -48,16 +49,17 @@ impl Validation {
         if wanted.is_empty() {
             return Ok(());
         }
+        if wanted.len() == setting.program.graph.ids().len() && is_valid_once_for_each_folder(setting, plan) {
+            wanted.iter().filter_map(flag).for_each(|flag| flag.store(true, Relaxed));
+            return Ok(());
+        }
         let mut state = with_constants(&setting.program, plan);
-        let mut context = setting.context();
-        context.semantics.phase = Phase::Validate;
-        Walk { setting, context: &context, state: &mut state, after_failure: AfterFailure::Skip }
-            .require(wanted.iter().copied())?;
+        validate(setting, &mut state, &wanted)?;
         for id in wanted.iter().filter(|id| state.nodes[id.index()].health == Health::Sound) {
             flag(id).inspect(|flag| flag.store(true, Relaxed));
         }
         let take = |id: NodeId| (id, std::mem::take(&mut state.nodes[id.index()].findings));
-        self.found = wanted.into_iter().map(take).collect();
+        self.found = wanted.into_iter().map(take).filter(|(_, findings)| !findings.is_untouched()).collect();
         // A test expects failures by name, and a missing variable stops Terraform earlier still.
         let mut planned = nodes.iter().flat_map(|id| &plan.nodes[id.index()].findings.diagnostics);
         self.ends_run = self.found.iter().any(|(_, findings)| findings.conditions.iter().any(has_failed))
@@ -69,11 +71,13 @@ impl Validation {
     /// Changes what the report has on a node, which is its conditions and diagnostics from the positions `first` on.
     pub fn amend(&mut self, id: NodeId, first: (usize, usize), report: &mut Report) {
         let position = self.found.binary_search_by_key(&id, |(id, _)| *id);
-        let findings = position.map(|at| std::mem::take(&mut self.found[at].1)).unwrap_or_default();
+        let mut findings = position.map(|at| std::mem::take(&mut self.found[at].1)).unwrap_or_default();
         if self.ends_run {
             self.withhold(&findings, first, report);
         }
-        add(findings, first, report);
+        if !findings.is_untouched() {
+            add(std::mem::take(&mut *findings), first, report);
+        }
     }
 
     /// Takes out what only a plan would find, and all but the first instance of what fails in every one.
@@ -110,6 +114,43 @@ impl Validation {
     }
 }
 
+fn validate(setting: &Setting, state: &mut State, nodes: &[NodeId]) -> Result<(), Diagnostic> {
+    let mut context = setting.context();
+    context.semantics.phase = Phase::Validate;
+    Walk { setting, context: &context, state, after_failure: AfterFailure::Skip }.require(nodes.iter().copied())
+}
+
+/// Whether a tree that calls some folder more than once is found valid without going through that folder again.
+///
+/// When Terraform validates, no value passes into a module or out of it. So two calls of one folder differ only in
+/// what their arguments make of its variables. Any fault is left to a whole pass, which finds it in each call.
+fn is_valid_once_for_each_folder(setting: &Setting, plan: &State) -> bool {
+    let (program, graph) = (&*setting.program, &setting.program.graph);
+    // Supplied outputs may stand for the first call.
+    if graph.paths().len() == program.modules.len() || !setting.inputs.supplied.is_empty() {
+        return false;
+    }
+    let mut is_seen = vec![false; program.modules.len()];
+    let is_first = Vec::from_iter(graph.paths().iter().map(|path| !replace(&mut is_seen[path.module.index()], true)));
+    let (mut state, mut wanted) = (with_constants(program, plan), Vec::new());
+    for id in graph.ids() {
+        let Node { path, item, .. } = *graph.node(id);
+        let is_wanted = match (item, graph.path(path).caller) {
+            (Item::Variable(_), Some((caller, _))) => is_first[caller.index()],
+            (Item::Close(call), _) if graph.child(path, call).is_some() => false,
+            _ => is_first[path.index()],
+        };
+        if is_wanted {
+            wanted.push(id);
+        } else if matches!(item, Item::Output(_) | Item::Close(_)) {
+            // Their readers would wait for all that is behind them.
+            state.nodes[id.index()] = NodeState::sound();
+        }
+    }
+    let is_clean = |node: &NodeState| node.health == Health::Sound && !node.findings.conditions.iter().any(has_failed);
+    validate(setting, &mut state, &wanted).is_ok() && wanted.iter().all(|id| is_clean(&state.nodes[id.index()]))
+}
+
 /// A state that holds only the root's locals which read nothing else. A large document is then decoded just once.
 fn with_constants(program: &Program, plan: &State) -> State {
     let (mut state, root) = (State::new(program), program.linked(PathId::ROOT));
@@ -125,7 +166,7 @@ fn with_constants(program: &Program, plan: &State) -> State {
         {
             let ordinal = root.ordinal(node.item);
             state.instances[0].values[ordinal] = plan.instances[0].values[ordinal].clone();
-            state.nodes[id.index()] = NodeState { health: Health::Sound, is_evaluated: true, ..NodeState::default() };
+            state.nodes[id.index()] = NodeState::sound();
         }
     }
     state

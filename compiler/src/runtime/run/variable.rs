@@ -10,7 +10,7 @@ use hclvm_vm::value::{Marks, Origins, Unknown, Value, Wait};
 
 use super::Site;
 use super::doubt::unshaped;
-use super::evaluator::Evaluator;
+use super::evaluator::{Each, Evaluator};
 use super::state::{Conversion, Evaluated, InstanceId, Trust};
 use crate::config::{Item, Variable};
 use crate::report::Status;
@@ -19,7 +19,7 @@ use crate::syntax::ast::Expr;
 
 impl Evaluator<'_> {
     /// No validation runs unless the variable has a value in every module instance.
-    pub(super) fn variable(&mut self, index: Id<Variable>, sites: &[Site]) -> Vec<Option<Evaluated>> {
+    pub(super) fn variable(&mut self, index: Id<Variable>, sites: &[Site]) -> Each<Option<Evaluated>> {
         let variable = &self.module.variables[index];
         self.check_default(variable);
         let values = self.each(sites, |evaluator, site| evaluator.value(index, site));
@@ -74,8 +74,10 @@ impl Evaluator<'_> {
     fn validate(&mut self, variable: &Variable, site: Site, span: Option<Span>) -> Option<Evaluated> {
         let first = self.findings.conditions.len();
         self.rules(&variable.validations, &site);
-        let failed = self.findings.conditions[first..].iter_mut().filter(|condition| condition.status == Status::Fail);
-        failed.for_each(|condition| condition.input_span = span);
+        for position in first..self.findings.conditions.len() {
+            let condition = &mut self.findings.conditions[position];
+            condition.input_span = span.filter(|_| condition.status == Status::Fail);
+        }
         // When Terraform validates, only a variable's own rules see its value.
         if self.is_validating() {
             return Some(Evaluated::exact(Value::unknown(variable.constraint.ty().clone()).marked(variable.marks())));
@@ -131,13 +133,13 @@ impl Evaluator<'_> {
         if variable.is_secret() {
             // The literals of the argument carry no marks yet, so its errors must not be looked into.
             self.findings.error_sites.retain(|(position, _)| *position < first);
-        }
-        let errors = &mut self.findings.diagnostics[first..];
-        if variable.is_secret() && argument.value.is_dotted_name() {
-            // The explanation holds only those names, but labels and hints show what they lead to.
-            errors.iter_mut().for_each(|error| (error.labels, error.hint) = (Vec::new(), None));
-        } else {
-            variable.censor(errors);
+            let errors = &mut self.findings.diagnostics[first..];
+            if argument.value.is_dotted_name() {
+                // The explanation holds only those names, but labels and hints show what they lead to.
+                errors.iter_mut().for_each(|error| (error.labels, error.hint) = (Vec::new(), None));
+            } else {
+                variable.censor(errors);
+            }
         }
         // Conversion may drop the attributes that are ephemeral.
         let converted = given.and_then(|given| {

@@ -1,10 +1,10 @@
 //! Expressions: operators, and the terms between them.
 
-use chumsky::pratt::{infix, left};
 use chumsky::prelude::*;
 use chumsky::primitive::select;
 use hclvm_vm::builtins::Function;
 use hclvm_vm::diagnostic::Code;
+use smallvec::SmallVec;
 
 use super::{
     Cursor, Layer, Matched, Rule, before, collection, fail, node, not_before, position, template, token, traversal,
@@ -51,12 +51,28 @@ fn conditional<'a>(binary: Layer<'a, ExprId>, expression: Layer<'a, ExprId>) -> 
     })
 }
 
+/// Operands and the operators between them. `pratt` would try each level of precedence after every operand.
 fn binary<'a>(operand: Layer<'a, ExprId>) -> Layer<'a, ExprId> {
-    let level = |precedence| {
-        let operator = select(move |next: Lexeme, _| binary_op(next.token).filter(|&(_, own)| own == precedence));
-        infix(left(precedence), operator, |a, (op, _), b, matched| node(Expr::Binary(op, a, b), matched))
-    };
-    operand.pratt((level(1), level(2), level(3), level(4), level(5), level(6))).boxed()
+    custom(move |cursor: &mut Cursor<'a, '_>| {
+        // Each left operand that waits for its right one. They bind ever more tightly.
+        let mut waiting = SmallVec::<[(ExprId, BinaryOp, u16); 6]>::new();
+        loop {
+            let mut right = cursor.parse(&operand)?;
+            let next = cursor.peek().and_then(|next| binary_op(next.token));
+            while let Some(&(left, op, precedence)) = waiting.last()
+                && next.is_none_or(|(_, later)| later <= precedence)
+            {
+                let builder = cursor.state();
+                let span = builder.ast.span(left).to(builder.ast.span(right));
+                right = builder.push(Expr::Binary(op, left, right), span);
+                waiting.pop();
+            }
+            let Some((op, precedence)) = next else { return Ok(right) };
+            cursor.skip();
+            waiting.push((right, op, precedence));
+        }
+    })
+    .boxed()
 }
 
 /// The operator that a token stands for, and how tightly it binds.
@@ -79,7 +95,7 @@ fn binary_op(token: Token) -> Option<(BinaryOp, u16)> {
     })
 }
 
-/// A term with its steps and any `!` and `-` before it. Pratt prefixes would recurse for each.
+/// A term with its steps and any `!` and `-` before it. They are read in a loop, which takes no stack.
 fn operand<'a>(expression: Layer<'a, ExprId>) -> Layer<'a, ExprId> {
     let prefix = select(|next: Lexeme, _| match next.token {
         Token::Not => Some((UnaryOp::Not, next)),
@@ -109,7 +125,7 @@ fn term<'a>(expression: Layer<'a, ExprId>) -> impl Rule<'a, ExprId> {
         node(Expr::String(text.as_ref().into()), matched)
     });
     custom(move |cursor: &mut Cursor<'a, '_>| match cursor.peek().map(|next| next.token) {
-        // Each precedence level would otherwise retry a faulty operand, in exponential time.
+        // Each alternative around it would otherwise retry a faulty operand, in exponential time.
         _ if cursor.state().has_failed() => Err(EmptyErr::default()),
         Some(Token::Name) => cursor.parse(&named),
         Some(Token::String) => cursor.parse(string),
@@ -138,6 +154,9 @@ fn name_or_call<'a>(expression: Layer<'a, ExprId>) -> Layer<'a, ExprId> {
             ("null", None) => Expr::Null,
             ("true", None) => Expr::Bool(true),
             ("false", None) => Expr::Bool(false),
+            ("var", None) => Expr::Name(arcstr::literal!("var")),
+            ("local", None) => Expr::Name(arcstr::literal!("local")),
+            ("each", None) => Expr::Name(arcstr::literal!("each")),
             (name, None) => Expr::Name(name.into()),
         };
         node(expr, matched)

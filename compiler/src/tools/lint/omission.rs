@@ -21,7 +21,9 @@ pub(super) struct Omission {
 impl Omission {
     /// One of its own parts.
     pub fn then(&self, position: usize) -> Self {
-        Self { variable: self.variable, path: self.path.iter().copied().chain([position]).collect() }
+        let mut path = Path::from_slice(&self.path);
+        path.push(position);
+        Self { variable: self.variable, path }
     }
 
     /// The type of each value on the way, with the position that is taken in it.

@@ -40,8 +40,24 @@ impl<'a> Selector<'a> {
     }
 }
 
-/// The steps that are still to be taken, the next one last.
-type Selectors<'a> = SmallVec<[Selector<'a>; 6]>;
+/// The steps that are still to be taken: the next one, and the rest. Each lives in the call that added it.
+#[derive(Clone, Copy)]
+struct Steps<'s, 'a>(Option<(Selector<'a>, &'s Steps<'s, 'a>)>);
+
+impl<'a> Steps<'_, 'a> {
+    /// These steps, after `first`.
+    fn after(&self, first: Selector<'a>) -> Steps<'_, 'a> {
+        Steps(Some((first, self)))
+    }
+
+    /// Calls `take` with these steps, after all of `first`.
+    fn after_all(&self, first: &[Selector<'a>], take: &mut dyn FnMut(&Steps<'_, 'a>)) {
+        match first.split_last() {
+            Some((&last, before)) => self.after(last).after_all(before, take),
+            None => take(self),
+        }
+    }
+}
 
 /// All that a value may come from.
 #[derive(Default)]
@@ -72,7 +88,7 @@ pub(super) struct Scope<'s, 'a> {
 /// Where the value of `id` comes from, or the part of it that `within` selects.
 pub(super) fn of<'a>(module: &'a Module, scope: Scope<'_, 'a>, id: ExprId, within: &[Selector<'a>]) -> Provenance<'a> {
     let mut search = Search { module, found: Provenance::default(), steps_left: Search::STEPS };
-    search.expression(scope, id, &within.iter().rev().copied().collect::<Selectors>());
+    Steps(None).after_all(within, &mut |path| search.expression(scope, id, path));
     search.found
 }
 
@@ -82,29 +98,24 @@ struct Search<'a> {
     steps_left: usize,
 }
 
-/// The steps of `path`, after `first`.
-fn after<'a>(first: Selector<'a>, path: &[Selector<'a>]) -> Selectors<'a> {
-    path.iter().copied().chain([first]).collect()
-}
-
 impl<'a> Search<'a> {
     /// This bounds the depth of the search as well as its time.
     const STEPS: usize = 400;
 
-    fn expression(&mut self, scope: Scope<'_, 'a>, id: ExprId, path: &[Selector<'a>]) {
+    fn expression(&mut self, scope: Scope<'_, 'a>, id: ExprId, path: &Steps<'_, 'a>) {
         if self.steps_left == 0 {
             self.found.is_open = true;
             return;
         }
         self.steps_left -= 1;
         let ast = scope.ast;
-        match (&ast[ast.unwrapped(id)], path.split_last()) {
+        match (&ast[ast.unwrapped(id)], path.0) {
             (Expr::Name(name), _) => self.name(scope, name, path),
-            (Expr::Attr(target, name), _) => self.expression(scope, *target, &after(Selector::Name(&name.text), path)),
-            (Expr::Index(target, key), _) => self.expression(scope, *target, &after(Selector::of_key(ast, *key), path)),
+            (Expr::Attr(target, name), _) => self.expression(scope, *target, &path.after(Selector::Name(&name.text))),
+            (Expr::Index(target, key), _) => self.expression(scope, *target, &path.after(Selector::of_key(ast, *key))),
             (Expr::Conditional { then, otherwise, .. }, _) => self.all(scope, &[*then, *otherwise], path),
             (Expr::Call(call), _) if let Some(function) = call.function => match call.args[..] {
-                [list] if call.expand_last => self.call(scope, function, &[list], &after(Selector::Any, path)),
+                [list] if call.expand_last => self.call(scope, function, &[list], &path.after(Selector::Any)),
                 _ if call.expand_last => self.found.is_open = true,
                 _ => self.call(scope, function, &call.args, path),
             },
@@ -120,30 +131,30 @@ impl<'a> Search<'a> {
             }
             (Expr::For(each), Some((_, rest))) => {
                 let loops: SmallVec<[_; 4]> = scope.loops.iter().copied().chain([&**each]).collect();
-                match rest.split_last() {
+                match rest.0 {
                     _ if !each.grouped => self.expression(Scope { loops: &loops, ..scope }, each.value, rest),
                     Some((_, rest)) => self.expression(Scope { loops: &loops, ..scope }, each.value, rest),
                     None => self.found.is_open = true,
                 }
             }
             (Expr::Splat { source, each }, Some((_, rest))) => {
-                let mut path = Selectors::from_slice(rest);
-                path.extend(splat_selectors(ast, *each).into_iter().rev());
-                // What is no sequence is its own only element.
-                self.expression(scope, *source, &path);
-                self.expression(scope, *source, &after(Selector::Any, &path));
+                rest.after_all(&splat_selectors(ast, *each), &mut |path| {
+                    // What is no sequence is its own only element.
+                    self.expression(scope, *source, path);
+                    self.expression(scope, *source, &path.after(Selector::Any));
+                });
             }
             _ => self.found.is_open = true,
         }
     }
 
-    fn all(&mut self, scope: Scope<'_, 'a>, ids: &[ExprId], path: &[Selector<'a>]) {
+    fn all(&mut self, scope: Scope<'_, 'a>, ids: &[ExprId], path: &Steps<'_, 'a>) {
         ids.iter().for_each(|&id| self.expression(scope, id, path));
     }
 
-    fn call(&mut self, scope: Scope<'_, 'a>, function: Function, args: &[ExprId], path: &[Selector<'a>]) {
+    fn call(&mut self, scope: Scope<'_, 'a>, function: Function, args: &[ExprId], path: &Steps<'_, 'a>) {
         use Function::*;
-        match (function, args, path.split_last()) {
+        match (function, args, path.0) {
             (Try | ToBool | ToNumber | ToString | ToList | ToSet | ToMap | Sensitive | NonSensitive, ..) => {
                 self.all(scope, args, path);
             }
@@ -152,61 +163,61 @@ impl<'a> Search<'a> {
             }
             (Values | Slice, _, Some((Selector::Name(_), _))) => {}
             (Values | Slice, &[from, ..], Some((_, rest))) | (ZipMap, &[_, from], Some((_, rest))) => {
-                self.expression(scope, from, &after(Selector::Any, rest));
+                self.expression(scope, from, &rest.after(Selector::Any));
             }
             (Lookup, &[object, key, ref fallback @ ..], _) => {
-                self.expression(scope, object, &after(Selector::of_key(scope.ast, key), path));
+                self.expression(scope, object, &path.after(Selector::of_key(scope.ast, key)));
                 self.all(scope, fallback, path);
             }
             (Element | One, &[list, ..], _) => {
                 // `one([])` is null.
                 self.found.is_open = true;
-                self.expression(scope, list, &after(Selector::Any, path));
+                self.expression(scope, list, &path.after(Selector::Any));
             }
             (Flatten, &[list], Some(_)) => {
                 const DEEPEST: usize = 4;
-                let mut path = Selectors::from_slice(path);
                 self.found.is_open = true;
-                for _ in 0..DEEPEST {
-                    self.expression(scope, list, &path);
-                    path.push(Selector::Any);
+                for depth in 0..DEEPEST {
+                    path.after_all(&[Selector::Any; DEEPEST][..depth], &mut |path| self.expression(scope, list, path));
                 }
             }
             _ => self.found.is_open = true,
         }
     }
 
-    fn name(&mut self, scope: Scope<'_, 'a>, name: &str, path: &[Selector<'a>]) {
+    fn name(&mut self, scope: Scope<'_, 'a>, name: &str, path: &Steps<'_, 'a>) {
         let is_key = |each: &For| each.key_name.as_ref().is_some_and(|key| key.text == name);
         if let Some(at) = scope.loops.iter().rposition(|each| each.value_name.text == name || is_key(each)) {
             let (each, outside) = (scope.loops[at], Scope { loops: &scope.loops[..at], ..scope });
             if is_key(each) {
                 self.found.is_open = true;
             } else {
-                self.expression(outside, each.collection, &after(Selector::Any, path));
+                self.expression(outside, each.collection, &path.after(Selector::Any));
             }
             return;
         }
         let repeat = scope.repeats.iter().rposition(|repeat| repeat.name() == Some(name));
-        match (repeat, name, path) {
-            (Some(at), _, [rest @ .., Selector::Name("value")]) => {
+        match (repeat, name, path.0) {
+            (Some(at), _, Some((Selector::Name("value"), rest))) => {
                 let collection = scope.repeats[at].expression();
                 let outside = Scope { ast: &collection.ast, loops: &[], repeats: &scope.repeats[..at] };
-                self.expression(outside, collection.id, &after(Selector::Any, rest));
+                self.expression(outside, collection.id, &rest.after(Selector::Any));
             }
-            (None, "local", [rest @ .., Selector::Name(name)]) if let Some(local) = self.module.locals.named(name) => {
+            (None, "local", Some((Selector::Name(name), rest))) if let Some(local) = self.module.locals.named(name) => {
                 self.expression(Scope { ast: &local.value.ast, loops: &[], repeats: &[] }, local.value.id, rest);
             }
-            (None, "var", [rest @ .., Selector::Name(name)]) if let Some(id) = self.module.variables.position(name) => {
+            (None, "var", Some((Selector::Name(name), rest)))
+                if let Some(id) = self.module.variables.position(name) =>
+            {
                 self.variable(id, rest);
             }
             _ => self.found.is_open = true,
         }
     }
 
-    fn variable(&mut self, id: Id<Variable>, path: &[Selector<'a>]) {
+    fn variable(&mut self, id: Id<Variable>, path: &Steps<'_, 'a>) {
         let (variable, whole) = (&self.module.variables[id], Omission { variable: id, path: Path::new() });
-        if !path.is_empty() {
+        if path.0.is_some() {
             self.declared(&variable.constraint, &whole, path);
         } else if variable.default.as_ref().is_some_and(Value::is_null) {
             self.found.omissions.push(whole);
@@ -218,8 +229,8 @@ impl<'a> Search<'a> {
     }
 
     /// Follows `path` into the type of the part `at`.
-    fn declared(&mut self, constraint: &'a Constraint, at: &Omission, path: &[Selector<'a>]) {
-        let Some((wanted, rest)) = path.split_last() else {
+    fn declared(&mut self, constraint: &'a Constraint, at: &Omission, path: &Steps<'_, 'a>) {
+        let Some((wanted, rest)) = path.0 else {
             self.found.is_open = true;
             return;
         };
@@ -238,9 +249,9 @@ impl<'a> Search<'a> {
                 };
                 for position in positions {
                     let (attribute, at) = (&attributes[position], at.then(position));
-                    match (rest, default_of(attribute)) {
-                        ([], Some(default)) => self.found.never_null.push((at, Some(default))),
-                        ([], None) if attribute.fallback.is_some() => self.found.omissions.push(at),
+                    match (rest.0, default_of(attribute)) {
+                        (None, Some(default)) => self.found.never_null.push((at, Some(default))),
+                        (None, None) if attribute.fallback.is_some() => self.found.omissions.push(at),
                         _ => self.declared(&attribute.constraint, &at, rest),
                     }
                 }
@@ -252,11 +263,11 @@ impl<'a> Search<'a> {
 }
 
 /// The steps that a splat takes on each element, in order.
-pub(super) fn splat_selectors(ast: &Ast, each: ExprId) -> Selectors<'_> {
+pub(super) fn splat_selectors(ast: &Ast, each: ExprId) -> SmallVec<[Selector<'_>; 6]> {
     let selector = |id| match &ast[id] {
         Expr::Attr(_, name) => Selector::Name(&name.text),
         Expr::Index(_, key) => Selector::of_key(ast, *key),
         _ => Selector::Any,
     };
-    steps(ast, each).1.iter().map(|step| selector(step.id)).collect()
+    steps(ast, each).1.iter().take(Search::STEPS).map(|step| selector(step.id)).collect()
 }

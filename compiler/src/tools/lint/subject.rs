@@ -11,7 +11,7 @@ use super::place::{Place, Role};
 use super::provenance::{self, Provenance, Scope, Selector};
 use super::trace::{Assumptions, Inputs, Trace, Tracing, Visit};
 use super::{Finding, uses};
-use crate::config::Expression;
+use crate::config::{Expression, Item};
 use crate::syntax::Occurrences;
 use crate::syntax::ast::{Ast, BinaryOp, Expr, ExprId};
 
@@ -37,14 +37,20 @@ pub(super) struct Omitted {
 impl<'a> Subject<'a> {
     pub fn new(tracing: &'a Tracing<'a>, expression: &'a Expression, role: Role, place: &'a Place<'a>) -> Self {
         tracing.renew_budget();
-        let mut general = tracing.trace(expression, &place.repeats, &Inputs::Any, &Assumptions::default());
+        let trace = |inputs: Inputs| {
+            let trace = tracing.trace(expression, &place.repeats, &inputs, &Assumptions::default());
+            if matches!(place.owner, Some(Item::Local(_))) && !tracing.is_spent() {
+                tracing.define(expression, &inputs, &trace);
+            }
+            trace
+        };
+        let mut general = trace(Inputs::Any);
         general.visits.sort_by_key(|visit| visit.id);
         let (ast, (omitted, lineage, occurrences)) = (&*expression.ast, Default::default());
         let mut subject = Self { tracing, expression, ast, role, place, general, omitted, lineage, occurrences };
         if !place.is_test && !subject.general.reach.variables.is_empty() {
             for omission in uses::omissions(&subject) {
-                let trace = subject.retrace(&Inputs::Without(omission.clone()), &Assumptions::default());
-                subject.omitted.push(Omitted { omission, trace });
+                subject.omitted.push(Omitted { trace: trace(Inputs::Without(omission.clone())), omission });
             }
         }
         subject

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use libyaml_safer::{EventData, ScalarStyle};
 
 use super::events::{Events, Source};
-use super::{scalar, simple};
+use super::{memo, scalar, simple};
 use crate::builtins::{Call, CallError};
 use crate::context::Context;
 use crate::limits::{Halt, Limits};
@@ -13,7 +13,7 @@ use crate::value::{Shape, Value};
 
 pub(super) fn decode(call: &Call) -> Result<Value, CallError> {
     call.walk(call.bytes(0).len())?;
-    match simple::read(call.str(0)) {
+    match memo::remembered(call.args[0], simple::read) {
         Some(value) => Ok(value),
         None => parse(call.str(0), call.context),
     }

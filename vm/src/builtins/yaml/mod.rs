@@ -8,6 +8,7 @@ mod decode;
 mod encode;
 mod events;
 mod layout;
+mod memo;
 mod scalar;
 mod simple;
 mod strings;

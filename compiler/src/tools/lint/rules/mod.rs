@@ -26,7 +26,7 @@ use super::subject::Subject;
 use super::trace::Tracing;
 use crate::config::{Item, Local, Rule};
 use crate::program::Program;
-use crate::syntax::ast::{Ast, ExprId};
+use crate::syntax::ast::{Ast, Expr, ExprId};
 
 pub(super) fn of_subject(subject: &Subject, oldest: Option<Oldest>, reported: &mut Reported) -> Vec<Finding> {
     let of_each = [
@@ -37,14 +37,22 @@ pub(super) fn of_subject(subject: &Subject, oldest: Option<Oldest>, reported: &m
         arms::inconsistent,
         coalesce::empty_fallback,
     ];
-    let mut findings: Vec<_> =
-        subject.live().flat_map(|id| of_each.iter().filter_map(move |rule| rule(subject, id))).collect();
+    // No rule is about a name or an attribute, and most expressions are one.
+    let is_operation = |id: &ExprId| !matches!(subject.ast[*id], Expr::Name(_) | Expr::Attr(..) | Expr::BareKey(_));
+    let (operations, mut findings) = (|| subject.live().filter(is_operation), Vec::new());
+    for id in operations() {
+        for rule in of_each {
+            if let Some(finding) = rule(subject, id) {
+                findings.push(finding);
+            }
+        }
+    }
     findings.extend(function::unknown(subject));
     findings.extend(raises::always(subject));
     // These are about other inputs than those at hand, and a test has only its own.
     if !subject.place.is_test {
-        findings.extend(subject.live().filter_map(|id| decided::by_types(subject, id)));
-        findings.extend(subject.live().filter_map(|id| index::unguarded(subject, id)));
+        findings.extend(operations().filter_map(|id| decided::by_types(subject, id)));
+        findings.extend(operations().filter_map(|id| index::unguarded(subject, id)));
         findings.extend(fallback::never_used(subject));
         findings.extend(null::unguarded(subject, reported));
         findings.extend(oldest.into_iter().flat_map(|oldest| version::null_guards(subject, oldest)));

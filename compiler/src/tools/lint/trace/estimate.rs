@@ -37,8 +37,9 @@ impl From<Value> for Estimate {
 
 impl Estimate {
     pub fn new(value: Value, precision: Precision) -> Self {
-        let is_simple = value.elements().is_none() && (value.is_dynamic() || value.ty().is_primitive());
-        Self { value, precision: if is_simple { Precision::Exact } else { precision }, failed: false }
+        let is_simple = || value.elements().is_none() && (value.is_dynamic() || value.ty().is_primitive());
+        let precision = if precision != Precision::Exact && is_simple() { Precision::Exact } else { precision };
+        Self { value, precision, failed: false }
     }
 
     pub fn of_type(ty: Type) -> Self {

@@ -124,6 +124,12 @@ impl Tracer<'_> {
     }
 
     fn run(&self, id: ExprId, operands: &[Estimate]) -> Computed {
+        // Half of all operations are this one. The VM is started only to describe its errors.
+        if let Expr::Attr(_, name) = &self.ast[id]
+            && let Some(attribute) = operands[0].value.attribute(&name.text)
+        {
+            return Ok(attribute);
+        }
         let Some(operator) = Operator::of(self.ast, id) else { return Ok(Value::unknown(Type::Dynamic)) };
         let values: SmallVec<[&Value; 4]> = operands.iter().map(|operand| &operand.value).collect();
         let value = operator.clone().apply(self.tracing, &values)?;

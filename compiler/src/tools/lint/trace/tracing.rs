@@ -98,6 +98,7 @@ impl<'a> Tracing<'a> {
     /// Traces an expression in each typical instance of its block. Past the budget, the trace is empty.
     pub fn trace(&self, expression: &Expression, repeats: &[Repeat], inputs: &Inputs, assumed: &Assumptions) -> Trace {
         let mut tracer = Tracer::new(self, &expression.ast, inputs, assumed);
+        tracer.trace.visits.reserve(expression.ast.size(expression.id));
         if repeats.is_empty() {
             tracer.trace.result = tracer.visit(expression.id);
         } else {
@@ -186,13 +187,8 @@ impl<'a> Tracing<'a> {
     /// The value of a local or an output. Its errors are its own: to its readers it is then unknown.
     pub fn definition(&self, value: &Expression, inputs: &Inputs, assumed: &Assumptions) -> Rc<Traced<Estimate>> {
         let estimate = |inputs: &Inputs, assumed: &Assumptions| {
-            let Trace { mut result, reach, .. } = self.trace(value, &[], inputs, assumed);
-            result.failed = false;
-            // A secret must reach no message.
-            if self.sources.is_concealed(value.span()) {
-                result = Estimate::new(Value::unknown(result.value.ty()), result.precision);
-            }
-            Traced { result, reach }
+            let Trace { result, reach, .. } = self.trace(value, &[], inputs, assumed);
+            Traced { result: self.as_read(value, result), reach }
         };
         let (place, nothing) = (value.span(), Assumptions::default());
         let general = remember(&self.definitions, place, &Inputs::Any, || estimate(&Inputs::Any, &nothing));
@@ -201,6 +197,20 @@ impl<'a> Tracing<'a> {
             _ if assumed.is_empty() => remember(&self.definitions, place, inputs, || estimate(inputs, assumed)),
             _ => remember(&assumed.definitions, place, inputs, || estimate(inputs, assumed)),
         }
+    }
+
+    /// Spares the readers of a local a second trace of it.
+    pub fn define(&self, value: &Expression, inputs: &Inputs, trace: &Trace) {
+        let traced = || Traced { result: self.as_read(value, trace.result.clone()), reach: trace.reach.clone() };
+        self.definitions.borrow_mut().entry((inputs.clone(), value.span())).or_insert_with(|| traced().into());
+    }
+
+    fn as_read(&self, value: &Expression, result: Estimate) -> Estimate {
+        // A secret must reach no message.
+        if self.sources.is_concealed(value.span()) {
+            return Estimate::new(Value::unknown(result.value.ty()), result.precision);
+        }
+        Estimate { failed: false, ..result }
     }
 }
 
