@@ -80,6 +80,7 @@ impl<'a> Emitter<'a> {
         self.cells.push(0);
         if self.optimizes && self.binders.len() == 1 {
             for part in parts {
+                self.levels.reserve(self.ast.size(part));
                 self.levels.survey(self.ast, part, &mut self.binders, 0);
             }
         }

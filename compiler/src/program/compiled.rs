@@ -1,7 +1,8 @@
 //! The bytecode of one folder, and what each of its items depends on.
 
 use foldhash::HashMap;
-use hclvm_vm::bytecode::Chunk;
+use hclvm_vm::builtins::Effect;
+use hclvm_vm::bytecode::{CallSite, Chunk};
 use hclvm_vm::diagnostic::{Code, Diagnosed, Diagnostic, Severity};
 use hclvm_vm::semantics::Feature;
 use hclvm_vm::source::FileId;
@@ -20,11 +21,24 @@ pub(crate) struct CompiledExpression {
     pub inputs: Box<[Input]>,
 }
 
+impl CompiledExpression {
+    /// Whether it reads what differs from root to root: a path, a file, the workspace, or a provider's signature.
+    fn is_situated(&self) -> bool {
+        use Input::{ModulePath, Result, RootPath, WorkingFolder, Workspace};
+        let reads_files =
+            |call: &CallSite| call.function.effect == Effect::Files || call.function.id.renders_template();
+        self.inputs.iter().any(|it| matches!(it, ModulePath | RootPath | WorkingFolder | Workspace | Result { .. }))
+            || self.chunk.calls.iter().any(reads_files)
+    }
+}
+
 /// What compiling one item found.
 #[derive(Default)]
 pub(crate) struct CompiledItem {
     pub dependencies: Vec<Dependency>,
     pub errors: Vec<Diagnostic>,
+    /// Whether any of its expressions [is situated](CompiledExpression::is_situated).
+    pub is_situated: bool,
 }
 
 /// One folder, compiled.
@@ -42,7 +56,8 @@ impl Compiled {
     pub fn new(module: &Module) -> Self {
         let compiled =
             Self { codes: HashMap::default(), items: Vec::new(), arguments: Vec::new(), uses: ProviderUses::default() };
-        let mut compiler = Compiler { module, scope: ModuleScope::new(module), compiled, errors: Vec::new() };
+        let scope = ModuleScope::new(module);
+        let mut compiler = Compiler { module, scope, compiled, errors: Vec::new(), is_situated: false };
         module.items().for_each(|item| compiler.item(item));
         Self { uses: compiler.scope.uses, ..compiler.compiled }
     }
@@ -63,10 +78,10 @@ fn key(expression: &Expression) -> (FileId, ExprId) {
 
 struct Compiler<'a> {
     module: &'a Module,
-
     scope: ModuleScope<'a>,
     compiled: Compiled,
     errors: Vec<Diagnostic>,
+    is_situated: bool,
 }
 
 impl Compiler<'_> {
@@ -89,12 +104,14 @@ impl Compiler<'_> {
         }
         module.rules(item).iter().for_each(|rule| self.rule(rule, item));
         let (dependencies, errors) = (self.scope.take_dependencies(), std::mem::take(&mut self.errors));
-        self.compiled.items.push(CompiledItem { dependencies, errors });
+        let is_situated = std::mem::take(&mut self.is_situated);
+        self.compiled.items.push(CompiledItem { dependencies, errors, is_situated });
     }
 
     fn expression(&mut self, expression: &Expression, part: Part) {
         let code = self.scope.compile(expression, part);
         self.errors.extend(code.as_ref().err().into_iter().flatten().cloned());
+        self.is_situated |= code.as_ref().is_ok_and(CompiledExpression::is_situated);
         self.compiled.codes.insert(key(expression), code.into());
     }
 

@@ -278,3 +278,43 @@ fn a_stored_schema_snapshot_of_version_1_still_opens() {
     copy_into(&project, &Path::new(env!("CARGO_MANIFEST_DIR")).join("cases/stored/schemas-v1"), ".");
     project.run(&["check"]).expect(2, &["Error: Unsupported attribute", "\"triggers\""]);
 }
+
+/// Enough roots that every thread has validated the module before it comes to the last of them.
+fn callers_of_net(net: &str) -> Project {
+    let project = Project::new(&[("net/main.tf", net)]);
+    (0..200).for_each(|number| project.write(&format!("envs/{number:03}/main.tf"), CALL));
+    project
+}
+
+#[test]
+fn what_a_shared_module_reads_of_its_root_is_validated_for_each() {
+    let net = r#"
+        locals { name = "name.txt" }
+        locals { first = local.name }
+        locals { path = "${path.root}/${local.first}" }
+        resource "terraform_data" "never" {
+          count = 0
+          input = file(local.path)
+        }"#;
+    let project = callers_of_net(net);
+    project.write("net/name.txt", "");
+    (0..199).for_each(|number| project.write(&format!("envs/{number:03}/name.txt"), ""));
+    let report = scan(&project, &["--only", "check"]);
+    assert_eq!(report["findings"][0]["folders"], json!(["envs/199"]), "{report}");
+}
+
+#[test]
+fn each_call_of_a_shared_module_has_its_arguments_validated() {
+    let project = callers_of_net(PORT);
+    let call = |name, port| format!("module \"{name}\" {{\n source = \"../../net\"\n count = 0\n port = {port}\n}}\n");
+    project.write("envs/199/main.tf", &[call("good", 8080), call("bad", 80)].concat());
+    let report = scan(&project, &["--only", "check"]);
+    assert_eq!(report["findings"][0]["folders"], json!(["envs/199"]), "{report}");
+}
+
+#[test]
+fn a_fault_that_only_validation_finds_is_reported_for_every_caller() {
+    let project = callers_of_net("resource \"terraform_data\" \"never\" {\n count = 0\n input = [1][2]\n}\n");
+    let report = scan(&project, &["--only", "check"]);
+    assert_eq!(report["findings"][0]["folders"].as_array().unwrap().len(), 201, "{report}");
+}

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{ConvertError, PathStep, Problem, Type, can_convert, convert, unify_values};
+use super::{ConvertError, PathStep, Problem, Type, can_convert, convert, direct, unify_values};
 use crate::value::{Record, Shape, Unknown, Value, View, prefetch};
 use crate::work;
 
@@ -98,6 +98,10 @@ impl Constraint {
 
     /// Fills in optional attributes, then converts.
     pub fn apply(&self, value: &Value) -> Result<Value, ConvertError> {
+        direct::apply(self, value).map_or_else(|| self.complete_and_convert(value), Ok)
+    }
+
+    pub(super) fn complete_and_convert(&self, value: &Value) -> Result<Value, ConvertError> {
         convert(&self.complete(value), &self.ty)
     }
 

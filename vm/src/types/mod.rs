@@ -3,6 +3,7 @@
 mod conflict;
 mod constraint;
 mod convert;
+mod direct;
 mod display;
 mod mismatch;
 mod size;

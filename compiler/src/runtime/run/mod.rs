@@ -24,6 +24,7 @@ mod provider_blocks;
 mod query;
 mod reader;
 mod release;
+mod repeats;
 mod resource;
 mod rule;
 mod series;
@@ -51,6 +52,7 @@ pub(crate) use self::arguments::iterator_at;
 pub(crate) use self::history::History;
 pub(crate) use self::identity::{Identifier, Sketches, fingerprint};
 pub use self::query::{Definition, Evaluation, Query};
+pub(crate) use self::repeats::ValidModules;
 pub(crate) use self::rule::shown_message;
 pub(crate) use self::series::Series;
 pub(crate) use self::snapshot::{Configured, Snapshot};
@@ -75,6 +77,8 @@ struct Setting {
     history: Arc<History>,
     /// What other runs of the program, on the same files, need not validate again.
     validated: Option<Arc<Validated>>,
+    /// What runs of other programs need not validate again.
+    valid_modules: Option<Arc<ValidModules>>,
     /// How long the text of the variables' values is.
     variable_bytes: usize,
     host: Arc<dyn Host + Send>,
@@ -108,8 +112,9 @@ impl Run {
         let state = State::new(&program);
         let variable_bytes =
             inputs.variables.values().filter_map(|given| given.span).map(|span| span.range().len()).sum();
-        let (history, validated, cancelled) = Default::default();
-        Self { setting: Setting { program, inputs, history, validated, variable_bytes, host, cancelled }, state }
+        let (history, validated, valid_modules, cancelled) = Default::default();
+        let setting = Setting { program, inputs, history, validated, valid_modules, variable_bytes, host, cancelled };
+        Self { setting, state }
     }
 
     /// A new run of the same program, with the same host.
@@ -120,6 +125,12 @@ impl Run {
     /// Makes it one of a series, which starts from what earlier applies left and shares what is validated.
     pub(crate) fn after(mut self, history: Arc<History>, validated: Option<Arc<Validated>>) -> Self {
         (self.setting.history, self.setting.validated) = (history, validated);
+        self
+    }
+
+    /// Makes it one of many roots, which validate the modules that they share only once.
+    pub(crate) fn beside(mut self, valid_modules: Arc<ValidModules>) -> Self {
+        self.setting.valid_modules = Some(valid_modules);
         self
     }
 

@@ -154,12 +154,16 @@ impl NodeState {
 
 /// [`Findings`] that take no room until they are written to. Most nodes have none.
 #[derive(Default)]
-pub(super) struct LazyFindings(Option<Box<Findings>>);
+pub(super) struct LazyFindings {
+    written: Option<Box<Findings>>,
+    /// Whether the node may have instances that could not be listed.
+    pub is_open: bool,
+}
 
 impl LazyFindings {
     /// Whether nothing was ever written.
     pub fn is_untouched(&self) -> bool {
-        self.0.is_none()
+        self.written.is_none()
     }
 }
 
@@ -168,13 +172,13 @@ impl Deref for LazyFindings {
 
     fn deref(&self) -> &Findings {
         static NONE: LazyLock<Findings> = LazyLock::new(Findings::default);
-        self.0.as_deref().unwrap_or_else(|| &NONE)
+        self.written.as_deref().unwrap_or_else(|| &NONE)
     }
 }
 
 impl DerefMut for LazyFindings {
     fn deref_mut(&mut self) -> &mut Findings {
-        self.0.get_or_insert_default()
+        self.written.get_or_insert_default()
     }
 }
 
@@ -184,8 +188,6 @@ pub(super) struct Findings {
     pub conditions: Vec<Condition>,
     pub passes: Vec<Pass>,
     pub diagnostics: Vec<Diagnostic>,
-    /// Whether the node may have instances that could not be listed.
-    pub is_open: bool,
     /// Each condition that failed, and where it was evaluated.
     pub subjects: Vec<(Site, Expression)>,
     /// Where each error came about, by its position among the diagnostics.

@@ -3,7 +3,6 @@
 //! That finds faults in blocks that the plan never reaches, and in those that need a type which only a plan gives, such
 //! as that of a module's output. A condition that fails there ends the run.
 
-use std::mem::replace;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -12,10 +11,11 @@ use hclvm_vm::diagnostic::{Code, Diagnostic};
 use hclvm_vm::semantics::Phase;
 
 use super::Setting;
+use super::repeats::is_valid_without_repeats;
 use super::state::{Findings, Health, LazyFindings, NodeState, State};
 use super::walk::{AfterFailure, Walk};
 use crate::config::Item;
-use crate::program::{Node, NodeId, PathId, Program};
+use crate::program::{NodeId, PathId, Program};
 use crate::report::{Condition, Report, Status};
 
 /// The nodes of one program in which validation has found no fault. That does not depend on the variables.
@@ -49,7 +49,7 @@ impl Validation {
         if wanted.is_empty() {
             return Ok(());
         }
-        if wanted.len() == setting.program.graph.ids().len() && is_valid_once_for_each_folder(setting, plan) {
+        if wanted.len() == setting.program.graph.ids().len() && is_valid_without_repeats(setting, plan) {
             wanted.iter().filter_map(flag).for_each(|flag| flag.store(true, Relaxed));
             return Ok(());
         }
@@ -114,45 +114,14 @@ impl Validation {
     }
 }
 
-fn validate(setting: &Setting, state: &mut State, nodes: &[NodeId]) -> Result<(), Diagnostic> {
+pub(super) fn validate(setting: &Setting, state: &mut State, nodes: &[NodeId]) -> Result<(), Diagnostic> {
     let mut context = setting.context();
     context.semantics.phase = Phase::Validate;
     Walk { setting, context: &context, state, after_failure: AfterFailure::Skip }.require(nodes.iter().copied())
 }
 
-/// Whether a tree that calls some folder more than once is found valid without going through that folder again.
-///
-/// When Terraform validates, no value passes into a module or out of it. So two calls of one folder differ only in
-/// what their arguments make of its variables. Any fault is left to a whole pass, which finds it in each call.
-fn is_valid_once_for_each_folder(setting: &Setting, plan: &State) -> bool {
-    let (program, graph) = (&*setting.program, &setting.program.graph);
-    // Supplied outputs may stand for the first call.
-    if graph.paths().len() == program.modules.len() || !setting.inputs.supplied.is_empty() {
-        return false;
-    }
-    let mut is_seen = vec![false; program.modules.len()];
-    let is_first = Vec::from_iter(graph.paths().iter().map(|path| !replace(&mut is_seen[path.module.index()], true)));
-    let (mut state, mut wanted) = (with_constants(program, plan), Vec::new());
-    for id in graph.ids() {
-        let Node { path, item, .. } = *graph.node(id);
-        let is_wanted = match (item, graph.path(path).caller) {
-            (Item::Variable(_), Some((caller, _))) => is_first[caller.index()],
-            (Item::Close(call), _) if graph.child(path, call).is_some() => false,
-            _ => is_first[path.index()],
-        };
-        if is_wanted {
-            wanted.push(id);
-        } else if matches!(item, Item::Output(_) | Item::Close(_)) {
-            // Their readers would wait for all that is behind them.
-            state.nodes[id.index()] = NodeState::sound();
-        }
-    }
-    let is_clean = |node: &NodeState| node.health == Health::Sound && !node.findings.conditions.iter().any(has_failed);
-    validate(setting, &mut state, &wanted).is_ok() && wanted.iter().all(|id| is_clean(&state.nodes[id.index()]))
-}
-
 /// A state that holds only the root's locals which read nothing else. A large document is then decoded just once.
-fn with_constants(program: &Program, plan: &State) -> State {
+pub(super) fn with_constants(program: &Program, plan: &State) -> State {
     let (mut state, root) = (State::new(program), program.linked(PathId::ROOT));
     let locals = root.locals.ids().map(|index| program.node_of(PathId::ROOT, Item::Local(index)));
     // The order also has whatever those locals read.
@@ -172,7 +141,7 @@ fn with_constants(program: &Program, plan: &State) -> State {
     state
 }
 
-fn has_failed(condition: &Condition) -> bool {
+pub(super) fn has_failed(condition: &Condition) -> bool {
     condition.status == Status::Fail
 }
 

@@ -154,9 +154,6 @@ fn name_or_call<'a>(expression: Layer<'a, ExprId>) -> Layer<'a, ExprId> {
             ("null", None) => Expr::Null,
             ("true", None) => Expr::Bool(true),
             ("false", None) => Expr::Bool(false),
-            ("var", None) => Expr::Name(arcstr::literal!("var")),
-            ("local", None) => Expr::Name(arcstr::literal!("local")),
-            ("each", None) => Expr::Name(arcstr::literal!("each")),
             (name, None) => Expr::Name(name.into()),
         };
         node(expr, matched)

@@ -3,8 +3,12 @@
 //! The search goes backwards from a use, through locals, loops and the functions that only rearrange their arguments.
 //! It chooses the few omissions that are worth a trace of their own, and it tells when a value is never null.
 
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use foldhash::quality::FixedState;
 use hclvm_vm::builtins::Function;
 use hclvm_vm::id::Id;
+use hclvm_vm::source::Span;
 use hclvm_vm::types::{Constraint, Form};
 use hclvm_vm::value::Value;
 use smallvec::SmallVec;
@@ -59,11 +63,13 @@ impl<'a> Steps<'_, 'a> {
     }
 }
 
+pub(super) type Omissions = SmallVec<[Omission; 1]>;
+
 /// All that a value may come from.
 #[derive(Default)]
 pub(super) struct Provenance<'a> {
     /// The parts that are null when they are left out.
-    pub omissions: SmallVec<[Omission; 1]>,
+    pub omissions: Omissions,
     /// The parts that are never null, each with its default if it has one.
     pub never_null: SmallVec<[(Omission, Option<&'a Value>); 1]>,
     /// It may be something else as well, or the search gave up.
@@ -83,6 +89,30 @@ pub(super) struct Scope<'s, 'a> {
     /// The `for` expressions around it, the innermost last.
     pub loops: &'s [&'a For],
     pub repeats: &'s [Repeat<'a>],
+}
+
+/// What a dotted name stands for: the collection of the loop or block that binds its root, and a digest of its names.
+pub(super) type Meaning = (Option<Span>, u64);
+
+impl Scope<'_, '_> {
+    /// The meaning of an expression, if it is a dotted name.
+    pub fn meaning(&self, mut id: ExprId) -> Option<Meaning> {
+        let mut names = FixedState::default().build_hasher();
+        while let Expr::Attr(target, name) = &self.ast[id] {
+            name.text.hash(&mut names);
+            id = *target;
+        }
+        let Expr::Name(root) = &self.ast[id] else { return None };
+        root.hash(&mut names);
+        let of_loop = self.loops.iter().rfind(|each| binds(each, root)).map(|each| self.ast.span(each.collection));
+        let of_block = || Some(self.repeats.iter().rfind(|it| it.name() == Some(root))?.expression().span());
+        Some((of_loop.or_else(of_block), names.finish()))
+    }
+}
+
+/// Whether a loop has a variable of this name.
+pub(super) fn binds(each: &For, name: &str) -> bool {
+    each.value_name.text == name || each.key_name.as_ref().is_some_and(|key| key.text == name)
 }
 
 /// Where the value of `id` comes from, or the part of it that `within` selects.
@@ -186,10 +216,9 @@ impl<'a> Search<'a> {
     }
 
     fn name(&mut self, scope: Scope<'_, 'a>, name: &str, path: &Steps<'_, 'a>) {
-        let is_key = |each: &For| each.key_name.as_ref().is_some_and(|key| key.text == name);
-        if let Some(at) = scope.loops.iter().rposition(|each| each.value_name.text == name || is_key(each)) {
+        if let Some(at) = scope.loops.iter().rposition(|each| binds(each, name)) {
             let (each, outside) = (scope.loops[at], Scope { loops: &scope.loops[..at], ..scope });
-            if is_key(each) {
+            if each.key_name.as_ref().is_some_and(|key| key.text == name) {
                 self.found.is_open = true;
             } else {
                 self.expression(outside, each.collection, &path.after(Selector::Any));

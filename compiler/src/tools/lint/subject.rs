@@ -6,9 +6,9 @@ use hclvm_vm::builtins::Function;
 use hclvm_vm::source::Span;
 
 use super::lineage::Lineage;
-use super::omission::Omission;
+use super::omission::{Omission, has_omissions};
 use super::place::{Place, Role};
-use super::provenance::{self, Provenance, Scope, Selector};
+use super::provenance::{self, Omissions, Provenance, Scope, Selector};
 use super::trace::{Assumptions, Inputs, Trace, Tracing, Visit};
 use super::{Finding, uses};
 use crate::config::{Expression, Item};
@@ -48,7 +48,8 @@ impl<'a> Subject<'a> {
         general.visits.sort_by_key(|visit| visit.id);
         let (ast, (omitted, lineage, occurrences)) = (&*expression.ast, Default::default());
         let mut subject = Self { tracing, expression, ast, role, place, general, omitted, lineage, occurrences };
-        if !place.is_test && !subject.general.reach.variables.is_empty() {
+        let mut variables = subject.general.reach.variables.iter().map(|&index| &tracing.module.variables[index]);
+        if !place.is_test && variables.any(has_omissions) {
             for omission in uses::omissions(&subject) {
                 subject.omitted.push(Omitted { trace: trace(Inputs::Without(omission.clone())), omission });
             }
@@ -81,6 +82,16 @@ impl<'a> Subject<'a> {
     pub fn provenance(&self, id: ExprId, within: &[Selector<'a>]) -> Provenance<'a> {
         let scope = Scope { ast: self.ast, loops: &self.lineage().loops(self.ast, id), repeats: &self.place.repeats };
         provenance::of(self.tracing.module, scope, id, within)
+    }
+
+    /// The omissions in the [`provenance`](Self::provenance) of all of `id`. Each dotted name is searched for once.
+    pub fn omissions(&self, id: ExprId) -> Omissions {
+        let scope = Scope { ast: self.ast, loops: &self.lineage().loops(self.ast, id), repeats: &self.place.repeats };
+        let search = || provenance::of(self.tracing.module, scope, id, &[]).omissions;
+        match scope.meaning(id) {
+            Some(meaning) => self.tracing.omissions.borrow_mut().entry(meaning).or_insert_with(search).clone(),
+            None => search(),
+        }
     }
 
     /// What `judge` finds in an expression, provided that it finds something in every visit.

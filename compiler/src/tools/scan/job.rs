@@ -146,7 +146,7 @@ impl Job<'_> {
         inputs.limits = scan.options.limits;
         let host = self.host.for_run(Semantics { is_reusable, ..Phase::Plan.into() });
         let program = inputs.link(self.program, &*self.folder.settings.adjust(&scan.disk));
-        let report = Run::new(program, inputs, Arc::new(host)).check();
+        let report = Run::new(program, inputs, Arc::new(host)).beside(scan.valid_modules.clone()).check();
 
         let mut step = self.step(Tool::Check, report.sources);
         step.origin.environment = environment.map(|environment| environment.name.as_str().into());

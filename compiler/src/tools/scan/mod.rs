@@ -23,6 +23,8 @@ mod report;
 mod scope;
 mod walk;
 
+use std::sync::Arc;
+
 use foldhash::HashSet;
 use hclvm_vm::diagnostic::{Code, Diagnostic};
 use hclvm_vm::limits::Limits;
@@ -37,6 +39,7 @@ use self::scope::Scope;
 use self::walk::{Folder, Tree};
 use crate::config::{Choice, Disk};
 use crate::program::Library;
+use crate::runtime::run::ValidModules;
 use crate::workers::in_parallel;
 
 /// One of the commands that a scan runs.
@@ -108,6 +111,7 @@ pub struct Scan<'a> {
     scope: Scope,
     tree: Tree,
     library: Library,
+    valid_modules: Arc<ValidModules>,
     baseline: Baseline,
     /// What keeps the scan from starting.
     errors: Vec<Diagnostic>,
@@ -123,7 +127,7 @@ impl<'a> Scan<'a> {
         errors.extend_from_slice(&tree.setting_errors);
         let baseline = Baseline::read(&disk).map_err(|error| errors.push(error)).unwrap_or_default();
         let library = options.engine.iter().cloned().fold(Library::default(), Library::with_engine);
-        Self { disk, options, scope, tree, library, baseline, errors }
+        Self { disk, options, scope, tree, library, valid_modules: Arc::default(), baseline, errors }
     }
 
     /// How many folders [`run`](Self::run) looks at.

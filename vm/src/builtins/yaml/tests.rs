@@ -122,3 +122,12 @@ fn errors_name_their_place() {
     let Err(CallError::Failed(message)) = decode("a: 1\nb: *missing") else { panic!("it has no such anchor") };
     assert_eq!(message, "on line 2, column 4 of the YAML, the alias names no earlier anchor");
 }
+
+#[test]
+fn a_remembered_document_is_its_own_and_costs_the_same() {
+    let document = |last: u8| format!("{}- {last}\n", "- some words that need a block\n".repeat(200));
+    let decode = |last| crate::work::measure(|| decode(&document(last)).unwrap());
+    let [first, other, again] = [1, 2, 1].map(decode);
+    assert!(first.0.is_identical(&again.0) && first.1 == again.1);
+    assert_eq!(other.0.elements().unwrap().last(), Some(&2.into()));
+}

@@ -17,6 +17,7 @@ mod splat;
 mod version;
 
 use hclvm_vm::id::Id;
+use smallvec::SmallVec;
 
 pub(super) use self::null::Reported;
 pub(super) use self::version::{Oldest, oldest_version};
@@ -39,8 +40,8 @@ pub(super) fn of_subject(subject: &Subject, oldest: Option<Oldest>, reported: &m
     ];
     // No rule is about a name or an attribute, and most expressions are one.
     let is_operation = |id: &ExprId| !matches!(subject.ast[*id], Expr::Name(_) | Expr::Attr(..) | Expr::BareKey(_));
-    let (operations, mut findings) = (|| subject.live().filter(is_operation), Vec::new());
-    for id in operations() {
+    let (operations, mut findings) = (SmallVec::<[_; 16]>::from_iter(subject.live().filter(is_operation)), Vec::new());
+    for &id in &operations {
         for rule in of_each {
             if let Some(finding) = rule(subject, id) {
                 findings.push(finding);
@@ -51,8 +52,8 @@ pub(super) fn of_subject(subject: &Subject, oldest: Option<Oldest>, reported: &m
     findings.extend(raises::always(subject));
     // These are about other inputs than those at hand, and a test has only its own.
     if !subject.place.is_test {
-        findings.extend(operations().filter_map(|id| decided::by_types(subject, id)));
-        findings.extend(operations().filter_map(|id| index::unguarded(subject, id)));
+        findings.extend(operations.iter().filter_map(|&id| decided::by_types(subject, id)));
+        findings.extend(operations.iter().filter_map(|&id| index::unguarded(subject, id)));
         findings.extend(fallback::never_used(subject));
         findings.extend(null::unguarded(subject, reported));
         findings.extend(oldest.into_iter().flat_map(|oldest| version::null_guards(subject, oldest)));

@@ -25,11 +25,26 @@ const COUNTING: [Function; 7] = [
 impl Tracer<'_> {
     pub(super) fn operation(&mut self, id: ExprId, operands: &mut Operands) -> Estimate {
         let ids = self.operand_ids(id);
-        operands.extend(ids.iter().map(|&operand| self.visit(operand)));
+        for &operand in &ids {
+            operands.push(self.visit(operand));
+        }
+        self.on_operands(id, &ids, operands)
+    }
+
+    /// More than half of all operations are this one, so the VM is started only to describe its errors.
+    pub(super) fn attribute(&mut self, id: ExprId, target: ExprId, name: &str) -> Estimate {
+        let operand = self.visit(target);
+        match operand.value.attribute(name).filter(|_| !operand.failed && !has_stand_in_key(&operand.value)) {
+            Some(attribute) => Estimate::new(attribute, operand.precision),
+            None => self.on_operands(id, &[target], &[operand]),
+        }
+    }
+
+    fn on_operands(&mut self, id: ExprId, ids: &[ExprId], operands: &[Estimate]) -> Estimate {
         if operands.iter().any(|operand| operand.failed) {
             return Estimate::failure();
         }
-        self.foreseen(id, operands).unwrap_or_else(|| self.apply(id, &ids, operands))
+        self.foreseen(id, operands).unwrap_or_else(|| self.apply(id, ids, operands))
     }
 
     fn operand_ids(&self, id: ExprId) -> SmallVec<[ExprId; 4]> {
@@ -124,12 +139,6 @@ impl Tracer<'_> {
     }
 
     fn run(&self, id: ExprId, operands: &[Estimate]) -> Computed {
-        // Half of all operations are this one. The VM is started only to describe its errors.
-        if let Expr::Attr(_, name) = &self.ast[id]
-            && let Some(attribute) = operands[0].value.attribute(&name.text)
-        {
-            return Ok(attribute);
-        }
         let Some(operator) = Operator::of(self.ast, id) else { return Ok(Value::unknown(Type::Dynamic)) };
         let values: SmallVec<[&Value; 4]> = operands.iter().map(|operand| &operand.value).collect();
         let value = operator.clone().apply(self.tracing, &values)?;

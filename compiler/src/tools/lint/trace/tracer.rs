@@ -56,7 +56,6 @@ impl<'a> Tracer<'a> {
     fn estimate(&mut self, id: ExprId, operands: &mut Operands) -> Estimate {
         let ast = self.ast;
         match (&ast[id], ast.call(id)) {
-            _ if let Some(value) = literal(ast, id) => value.into(),
             (Expr::Name(name), _) => self.loop_variable(name).cloned().unwrap_or_default(),
             (Expr::Attr(root, name), _) if let Some(root) = self.free_name(*root) => {
                 self.reference(id, root, &name.text)
@@ -67,6 +66,8 @@ impl<'a> Tracer<'a> {
             {
                 self.block(id)
             }
+            (Expr::Attr(target, name), _) => self.attribute(id, *target, &name.text),
+            _ if let Some(value) = literal(ast, id) => value.into(),
             (Expr::For(each), _) => self.for_loop(id, each),
             (Expr::TemplateLoop(each), _) => {
                 self.visit(*each);

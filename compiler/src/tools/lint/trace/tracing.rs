@@ -15,6 +15,7 @@ use super::{Assumptions, Estimate, Inputs, Reach, Trace};
 use crate::config::{Expression, Item, Module, Rule, Variable};
 use crate::tools::lint::omission::unknown;
 use crate::tools::lint::place::{Place, Repeat};
+use crate::tools::lint::provenance::{Meaning, Omissions};
 
 /// What has been worked out, by the inputs and the place of the expression.
 pub(super) type Memo<T> = RefCell<HashMap<(Inputs, Span), Rc<Traced<T>>>>;
@@ -42,6 +43,8 @@ pub(in crate::tools::lint) struct Tracing<'a> {
     instances: Memo<Vec<Instance>>,
     readers: OnceCell<HashMap<Id<Variable>, Vec<Reader>>>,
     pub(super) chunks: Chunks,
+    /// Those behind each dotted name.
+    pub omissions: RefCell<HashMap<Meaning, Omissions>>,
     /// How many more expressions may be visited for the current subject.
     budget: Cell<usize>,
     /// How many more of the VM's steps all subjects together may take.
@@ -58,7 +61,7 @@ impl<'a> Tracing<'a> {
     const EXAMPLE_VALUES: usize = 400_000;
 
     pub fn new(module: &'a Module, sources: &'a Sources) -> Self {
-        let (variables, definitions, instances, readers, chunks, budget, depth) = Default::default();
+        let (variables, definitions, instances, readers, chunks, omissions, budget, depth) = Default::default();
         let steps = Cell::new(Self::STEPS);
         Self {
             module,
@@ -69,6 +72,7 @@ impl<'a> Tracing<'a> {
             instances,
             readers,
             chunks,
+            omissions,
             budget,
             steps,
             example_values: Cell::new(Self::EXAMPLE_VALUES),
