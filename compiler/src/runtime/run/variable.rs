@@ -23,7 +23,7 @@ impl Evaluator<'_> {
         let variable = &self.module.variables[index];
         self.check_default(variable);
         let values = self.each(sites, |evaluator, site| evaluator.value(index, site));
-        if values.iter().any(Option::is_none) {
+        if values.iter().any(Option::is_none) || variable.validations.is_empty() && !self.is_validating() {
             sites.iter().for_each(|site| self.skip(&variable.validations, site));
             return values.into_iter().map(|value| Some(value?.0)).collect();
         }
