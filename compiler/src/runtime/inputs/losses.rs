@@ -148,7 +148,9 @@ impl<'a> Screen<'a> {
             Form::Tuple(parts) => parts.iter().zip(elements).any(|(part, it)| self.may_lose(part, it)),
             Form::Object(declared, attributes) if let Some(record) = value.as_record() => {
                 let known = self.layouts.entry(constraint).or_default();
-                let layout = known.iter().find(|it| it.given == record.shape()).cloned().unwrap_or_else(|| {
+                let shared = known.iter().find(|it| it.given.is(record.shape()));
+                let equal = shared.or_else(|| known.iter().find(|it| it.given == record.shape()));
+                let layout = equal.cloned().unwrap_or_else(|| {
                     let layout = Rc::new(Layout::new(record.shape(), declared, attributes));
                     known.extend((known.len() < MOST_LAYOUTS).then(|| layout.clone()));
                     layout

@@ -194,6 +194,8 @@ pub(super) struct Findings {
     pub error_sites: Vec<(usize, Site)>,
     /// The arguments that may have lost something in their conversion.
     pub conversions: Vec<Conversion>,
+    /// For a variable: a large argument, perhaps from a file, and what it became. Validation may well be given the same.
+    pub large_conversion: Option<(Value, Evaluated)>,
     /// The keys of the supplied values that it used.
     pub supplies: Vec<Address>,
     /// What becomes of the instance of a managed resource that changes most.

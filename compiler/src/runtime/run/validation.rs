@@ -120,7 +120,8 @@ pub(super) fn validate(setting: &Setting, state: &mut State, nodes: &[NodeId]) -
     Walk { setting, context: &context, state, after_failure: AfterFailure::Skip }.require(nodes.iter().copied())
 }
 
-/// A state that holds only the root's locals which read nothing else. A large document is then decoded just once.
+/// A state that holds only the root's locals which read nothing else. A large document is then decoded just once,
+/// and converted just once for a module's variable.
 pub(super) fn with_constants(program: &Program, plan: &State) -> State {
     let (mut state, root) = (State::new(program), program.linked(PathId::ROOT));
     let locals = root.locals.ids().map(|index| program.node_of(PathId::ROOT, Item::Local(index)));
@@ -136,6 +137,11 @@ pub(super) fn with_constants(program: &Program, plan: &State) -> State {
             let ordinal = root.ordinal(node.item);
             state.instances[0].values[ordinal] = plan.instances[0].values[ordinal].clone();
             state.nodes[id.index()] = NodeState::sound();
+        }
+    }
+    for (node, planned) in state.nodes.iter_mut().zip(&plan.nodes) {
+        if planned.findings.large_conversion.is_some() {
+            node.findings.large_conversion.clone_from(&planned.findings.large_conversion);
         }
     }
     state

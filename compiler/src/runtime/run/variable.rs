@@ -51,11 +51,15 @@ impl Evaluator<'_> {
         let may_lose = match variable.constraint.form() {
             Form::String => argument.as_number().is_some(),
             Form::Any | Form::Bool | Form::Number => false,
-            _ => self.reader.context.host.has_read(&|_| true),
+            _ => self.has_read_files(),
         };
         if may_lose {
             self.findings.conversions.push(Conversion { site: site.clone(), argument: None, value: argument.clone() });
         }
+    }
+
+    fn has_read_files(&self) -> bool {
+        self.reader.context.host.has_read(&|_| true)
     }
 
     /// The value that the module sees, and where it was set.
@@ -158,7 +162,9 @@ impl Evaluator<'_> {
     }
 
     fn convert(&mut self, variable: &Variable, given: Evaluated, span: Option<Span>, site: &Site) -> Option<Evaluated> {
-        if let Some((earlier, converted)) = &self.last_conversion
+        const LARGE: usize = 256;
+        let planned = &self.reader.state.nodes[self.id.index()].findings.large_conversion;
+        if let Some((earlier, converted)) = self.last_conversion.as_ref().or(planned.as_ref())
             && is_same_collection(earlier, &given.value)
         {
             return Some(converted.clone());
@@ -182,6 +188,9 @@ impl Evaluator<'_> {
         found.into_iter().for_each(|diagnostic| self.report(diagnostic, site));
         let converted = Evaluated::new(converted?, if ty.has_dynamic() { given.trust } else { Trust::Exact });
         self.last_conversion = Some((given.value, converted.clone()));
+        if converted.value.weight() >= LARGE && self.has_read_files() {
+            self.findings.large_conversion.clone_from(&self.last_conversion);
+        }
         Some(converted)
     }
 

@@ -102,8 +102,14 @@ impl<'a> Reader<'a> {
     /// Moves past spaces, comments and line breaks.
     #[inline]
     fn skip_blank(&mut self) {
+        self.skip_spaces();
+        self.skip_line_ends();
+    }
+
+    /// The same, where no space comes first.
+    #[inline(always)]
+    fn skip_line_ends(&mut self) {
         loop {
-            self.skip_spaces();
             match self.peek() {
                 Some(b'#') if self.column() == 0 || self.byte(self.at - 1) == Some(b' ') => {
                     self.at = self.text[self.at..].find('\n').map_or(self.text.len(), |end| self.at + end);
@@ -283,7 +289,7 @@ impl<'a> Reader<'a> {
         let Some(&parent @ (Open::Mapping(column) | Open::Sequence(column))) = self.open.last() else {
             return self.inline(true);
         };
-        self.skip_blank();
+        self.skip_line_ends();
         match parent {
             _ if self.peek().is_none() => Ok(Item::Scalar(Value::NULL)),
             Open::Mapping(_) if self.at != self.line_content => self.inline(false),
