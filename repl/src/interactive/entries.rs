@@ -23,9 +23,11 @@ impl Repl<'_, '_> {
     }
 
     pub(super) fn enter(&mut self, entry: &str) {
-        let outcome = self.dispatch(entry.trim_start_matches('\u{feff}').trim());
+        let entry = entry.trim_start_matches('\u{feff}').trim();
+        let mut errors = self.dispatch(entry).err().unwrap_or_default();
+        self.session.censor_syntax_errors(entry, &mut errors);
         self.show_rule_failures();
-        self.complain(&outcome.err().unwrap_or_default());
+        self.complain(&errors);
         self.folder.watch_data(self.session.forget_files());
     }
 
@@ -66,7 +68,10 @@ impl Repl<'_, '_> {
     fn bind(&mut self, name: &str, text: &str) -> Diagnosed<()> {
         // The target is checked first: the text may be meant for a secret, and an error would quote it.
         check_name(name).map_err(|error| vec![error])?;
-        let answer = self.evaluate(text)?;
+        let answer = self.session.evaluate_for(name, text)?;
+        let is_secret = !answer.value.marks().is_empty();
+        self.last_expression = if is_secret { name } else { text }.to_owned();
+        self.keep(&answer.value);
         self.show_answer(&answer);
         // A line pasted from a var file looks just like this.
         if self.session.site().is_ok_and(|site| self.session.run().module(&site).variable(name).is_some()) {

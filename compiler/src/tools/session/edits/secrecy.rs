@@ -1,11 +1,15 @@
 //! Which entries may hold a secret, and so must be neither saved nor quoted.
 
 use foldhash::HashSet;
+use hclvm_vm::diagnostic::{Diagnosed, Diagnostic};
+use hclvm_vm::value::Marks;
 
 use crate::config::{Item, Variable};
 use crate::program::{NodeId, Program};
+use crate::syntax::ast::Ast;
+use crate::syntax::parse_expression;
 use crate::tools::session::evaluate::names;
-use crate::tools::session::{Entry, Session, assigned_variable};
+use crate::tools::session::{Answer, Entry, Session, assigned_variable};
 
 impl Session {
     /// Whether a text may hold a secret, and so must not be saved.
@@ -22,9 +26,37 @@ impl Session {
                 || self.bindings.get(name).is_some_and(|value| !value.deep_marks().is_empty())
         };
         let is_undeclared = |name| namesakes(name).next().is_none() && !self.program().root().files.is_empty();
-        names(text).any(is_secret)
+        // A name may be a label, or lie behind a quote that is not closed.
+        let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
+        names(text).chain(words).any(is_secret)
             || matches!(Entry::of(text), Entry::Assignment { target, .. }
                 if assigned_variable(target).is_some_and(is_undeclared))
+    }
+
+    /// Keeps the syntax errors of an entry from quoting it, if it may hold a secret.
+    pub fn censor_syntax_errors(&mut self, entry: &str, errors: &mut [Diagnostic]) {
+        if errors.is_empty() || !self.may_hold_secret(entry) {
+            return;
+        }
+        for error in errors {
+            let Some(source) = error.span.map(|span| self.sources().get(span.file).clone()) else { continue };
+            let is_typed = entry.contains(source.text());
+            if is_typed && parse_expression(&mut Ast::default(), source.id(), source.text()).ok().is_err() {
+                self.current.run.sources_mut().conceal(source.span());
+                error.censor();
+            }
+        }
+    }
+
+    /// Evaluates the text that is to be bound to a name. If a secret variable has that name, the line may be from a
+    /// var file, so it is as secret.
+    pub fn evaluate_for(&mut self, name: &str, text: &str) -> Diagnosed<Answer> {
+        let site = self.site()?;
+        let Some(variable) = self.run().module(&site).variable(name).filter(|it| it.is_secret()).cloned() else {
+            return self.evaluate(text);
+        };
+        let (value, _) = self.value_for(Some(&variable), text)?;
+        Ok(Answer { value: value.marked(Marks::SENSITIVE), asks_for_type: false })
     }
 }
 
