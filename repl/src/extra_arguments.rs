@@ -5,21 +5,24 @@ use crate::args::{Command, VariableArg};
 /// Puts the `-var` and `-var-file` options of the environment before those of the command line.
 /// Fails with the name of a variable that a shell could not split.
 pub fn add(command: &mut Command, environment: &[(String, String)]) -> Result<(), String> {
-    let (counterpart, given) = match command {
-        Command::Check(args) => ("plan", &mut args.inputs.variables),
-        Command::Probe(args) => ("plan", &mut args.inputs.variables),
-        Command::Diff(args) => ("plan", &mut args.inputs.variables),
-        Command::Test(args) => ("test", &mut args.variables),
-        Command::Repl(args) => ("console", &mut args.inputs.variables),
-        Command::Eval(args) => ("console", &mut args.subject.session.inputs.variables),
-        _ => return Ok(()),
-    };
-    for name in ["TF_CLI_ARGS".to_owned(), format!("TF_CLI_ARGS_{counterpart}")] {
-        if let Some((_, text)) = environment.iter().find(|(other, _)| *other == name) {
-            given.0.splice(..0, variables(shlex::split(text).ok_or(name)?));
+    let add_to = |given: &mut Vec<VariableArg>, counterpart: &str| {
+        for name in ["TF_CLI_ARGS".to_owned(), format!("TF_CLI_ARGS_{counterpart}")] {
+            if let Some((_, text)) = environment.iter().find(|(other, _)| *other == name) {
+                given.splice(..0, variables(shlex::split(text).ok_or(name)?));
+            }
         }
+        Ok(())
+    };
+    match command {
+        Command::Check(args) => add_to(&mut args.inputs.variables.0, "plan"),
+        Command::Probe(args) => add_to(&mut args.inputs.variables.0, "plan"),
+        Command::Diff(args) => add_to(&mut args.inputs.variables.0, "plan"),
+        Command::Test(args) => add_to(&mut args.variables.0, "test"),
+        Command::Repl(args) => add_to(&mut args.inputs.variables.0, "console"),
+        Command::Eval(args) => add_to(&mut args.subject.session.inputs.variables.0, "console"),
+        Command::Scan(args) => add_to(&mut args.plan_variables, "plan").and(add_to(&mut args.test_variables, "test")),
+        _ => Ok(()),
     }
-    Ok(())
 }
 
 /// The other options mean nothing offline.

@@ -6,7 +6,7 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hclvm_compiler::scan::Tool;
 
-use super::{LimitArgs, ReportArgs};
+use super::{LimitArgs, ReportArgs, VariableArg};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -32,6 +32,14 @@ pub struct ScanArgs {
     /// Accept what is found, in .hclvm-baseline.json
     #[arg(long, conflicts_with = "watch")]
     pub write_baseline: bool,
+
+    /// What `TF_CLI_ARGS` gives a plan.
+    #[arg(skip)]
+    pub plan_variables: Vec<VariableArg>,
+
+    /// What it gives a test.
+    #[arg(skip)]
+    pub test_variables: Vec<VariableArg>,
 
     #[command(flatten)]
     pub report: ReportArgs,

@@ -4,12 +4,12 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use hclvm_compiler::report::Verdict;
-use hclvm_compiler::scan::{Baseline, Options, Scan};
+use hclvm_compiler::scan::{Baseline, ExtraVariable, Options, Scan};
 use hclvm_vm::diagnostic::{Code, Diagnostic};
 
 use super::progress_bar;
 use crate::Process;
-use crate::args::ScanArgs;
+use crate::args::{ScanArgs, VariableArg};
 use crate::report::{self, Names};
 
 pub fn run(args: &ScanArgs, process: &mut Process) -> Verdict {
@@ -22,6 +22,8 @@ pub fn run(args: &ScanArgs, process: &mut Process) -> Verdict {
         strict: args.report.strict,
         renews_baseline: args.write_baseline,
         environment: process.environment.clone(),
+        plan_variables: extras(&args.plan_variables),
+        test_variables: extras(&args.test_variables),
         engine: process.engine.clone(),
         limits: args.limits.into(),
     };
@@ -41,6 +43,15 @@ pub fn run(args: &ScanArgs, process: &mut Process) -> Verdict {
     let verdict = report.verdict();
     process.discard((report, scan));
     verdict
+}
+
+fn extras(arguments: &[VariableArg]) -> Vec<ExtraVariable> {
+    let extra = |argument| match argument {
+        VariableArg::Assignment(assignment) => Some(ExtraVariable::Assignment(assignment)),
+        VariableArg::File(path) => Some(ExtraVariable::File(path)),
+        VariableArg::Workspace(_) => None,
+    };
+    arguments.iter().cloned().filter_map(extra).collect()
 }
 
 /// The directories that a scan of the repository around `path` would enter.

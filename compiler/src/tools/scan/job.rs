@@ -37,8 +37,10 @@ pub(super) fn run(scan: &Scan, folder: &Folder) -> Option<Done> {
     let suites =
         if scan.uses(Tool::Test) || scan.uses(Tool::Lint) { suites(scan, folder, &program) } else { Vec::new() };
     let scope = &scan.scope;
-    let is_wanted =
-        scope.names(folder) || scope.touches_program(&program) || suites.iter().any(|it| scope.touches_suite(it));
+    let is_wanted = scope.names(folder)
+        || scan.extra_files(folder).any(|file| scope.has(&file))
+        || scope.touches_program(&program)
+        || suites.iter().any(|it| scope.touches_suite(it));
     // Which files a function reads is known only once it has run.
     let mut files = program.modules().flat_map(|module| &module.files).chain(suites.iter().flat_map(Suite::files));
     let may_be_wanted = is_wanted || scope.has_data() && files.any(|file| may_read_files(file));
@@ -96,7 +98,7 @@ fn suites(scan: &Scan, folder: &Folder, program: &Arc<Program>) -> Vec<Suite> {
         let names = Selection::new(&directory, names, FileKind::Test, program.engine()).names;
         let filters = names.iter().map(|name| config::join(&directory, name)).collect();
         let mut inputs = InputsBuilder::new(program).unconverted();
-        inputs.unasked(&scan.disk, &folder.path, &scan.options.environment);
+        scan.add_unasked(&mut inputs, folder, &scan.options.test_variables);
         let limits = scan.options.limits;
         let options = tftest::Options { test_directory: Some(directory), filters, limits, ..Default::default() };
         Suite::load(program, &*folder.settings.adjust(&scan.disk), inputs, &options)
@@ -135,7 +137,7 @@ impl Job<'_> {
         let (scan, is_reusable) = (self.scan, self.done.report.is_reusable);
         let mut builder = InputsBuilder::new(self.program);
         if !is_reusable {
-            builder.unasked(&scan.disk, &self.folder.path, &scan.options.environment);
+            scan.add_unasked(&mut builder, self.folder, &scan.options.plan_variables);
         }
         if let Some(environment) = environment {
             environment.add_to(&mut builder, &scan.disk);
@@ -167,7 +169,7 @@ impl Job<'_> {
     fn probe(&mut self) {
         let (scan, mut builder) = (self.scan, InputsBuilder::new(self.program));
         if !self.done.report.is_reusable {
-            builder.unasked(&scan.disk, &self.folder.path, &scan.options.environment);
+            scan.add_unasked(&mut builder, self.folder, &scan.options.plan_variables);
         }
         if let Some(environment) = self.folder.environments.first() {
             environment.add_to(&mut builder, &scan.disk);

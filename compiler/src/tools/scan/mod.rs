@@ -17,6 +17,7 @@
 //! ```
 
 mod baseline;
+mod extra;
 mod finding;
 mod job;
 mod report;
@@ -30,6 +31,7 @@ use hclvm_vm::{memory, stack};
 use serde::{Deserialize, Serialize};
 
 pub use self::baseline::{Baseline, Entry, Key};
+pub use self::extra::ExtraVariable;
 pub use self::finding::{Finding, Origin};
 use self::job::Done;
 pub use self::report::{FolderReport, Report, TestRun};
@@ -81,6 +83,10 @@ pub struct Options {
     pub renews_baseline: bool,
     /// The environment variables, for tests and for the folders that have inputs.
     pub environment: Vec<(String, String)>,
+    /// What `TF_CLI_ARGS` gives a plan, for the folders that have inputs.
+    pub plan_variables: Vec<ExtraVariable>,
+    /// What it gives a test.
+    pub test_variables: Vec<ExtraVariable>,
     /// The engine for every folder, whatever the settings and the files say.
     pub engine: Option<Choice>,
     /// The bounds on size and work, for each evaluation.
@@ -95,6 +101,8 @@ impl Default for Options {
             strict: false,
             renews_baseline: false,
             environment: Vec::new(),
+            plan_variables: Vec::new(),
+            test_variables: Vec::new(),
             engine: None,
             limits: Limits::default(),
         }
@@ -214,7 +222,9 @@ impl<'a> Scan<'a> {
 
     fn unused_var_files(&self) -> Vec<String> {
         let environments = self.tree.folders.values().flat_map(|folder| &folder.environments);
-        let used: HashSet<&str> = environments.flat_map(|environment| environment.files()).collect();
+        let extras = Vec::from_iter(self.tree.folders.values().flat_map(|folder| self.extra_files(folder)));
+        let used: HashSet<&str> =
+            environments.flat_map(|it| it.files()).chain(extras.iter().map(String::as_str)).collect();
         let is_unused =
             |file: &&String| self.uses(Tool::Check) && self.scope.has(file) && !used.contains(file.as_str());
         let mut unused = Vec::from_iter(self.tree.var_files.iter().filter(is_unused).cloned());

@@ -66,7 +66,7 @@ impl FolderReport {
             path: folder.path.clone(),
             engine: engine.clone(),
             verdict: Verdict::Valid,
-            is_reusable: !folder.has_auto_files && folder.environments.is_empty(),
+            is_reusable: folder.is_reusable(),
             environments: folder.environments.iter().map(|environment| environment.name.clone()).collect(),
             conditions: HashMap::default(),
         }

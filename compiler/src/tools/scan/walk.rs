@@ -45,6 +45,13 @@ pub(super) struct Folder {
     pub test_files: Vec<String>,
 }
 
+impl Folder {
+    /// Whether it has no inputs of its own, and so is checked for any caller.
+    pub fn is_reusable(&self) -> bool {
+        !self.has_auto_files && self.environments.is_empty()
+    }
+}
+
 impl Tree {
     /// Walks from the top into whatever `scope` may need.
     pub fn walk(disk: &Disk, scope: &Scope) -> Self {
