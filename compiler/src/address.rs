@@ -52,6 +52,8 @@ pub enum Mode {
     Data,
     /// `ephemeral`.
     Ephemeral,
+    /// `action`, which is configured as a resource is, but which no expression can read.
+    Action,
 }
 
 impl Mode {
@@ -61,6 +63,7 @@ impl Mode {
             Self::Managed => "resource",
             Self::Data => "data",
             Self::Ephemeral => "ephemeral",
+            Self::Action => "action",
         }
     }
 
@@ -70,6 +73,7 @@ impl Mode {
             Self::Managed => "",
             Self::Data => "data.",
             Self::Ephemeral => "ephemeral.",
+            Self::Action => "action.",
         }
     }
 }
@@ -150,7 +154,7 @@ impl Address {
 
     /// Reads a reference: the address that it starts with, and the steps into that value.
     pub fn parse_start(text: &str) -> Option<(Self, Vec<Key>)> {
-        Self::from_keys(keys_in(text)?)
+        Self::from_keys(keys_in(text)?, Self::first_in)
     }
 
     /// [`Address::parse_start`] for a reference that is parsed already, given a value for each key that is computed.
@@ -159,19 +163,29 @@ impl Address {
         id: ExprId,
         computed: impl IntoIterator<Item = Value>,
     ) -> Option<(Self, Vec<Key>)> {
+        Self::from_keys(Self::keys_of(ast, id, computed)?, Self::first_in)
+    }
+
+    /// Reads the `from` or `to` of a refactoring, where even `var` or `path` is the type of a resource.
+    pub(crate) fn of_endpoint(ast: &Ast, id: ExprId, computed: impl IntoIterator<Item = Value>) -> Option<Self> {
+        let (address, rest) = Self::from_keys(Self::keys_of(ast, id, computed)?, Self::first_block_in)?;
+        rest.is_empty().then_some(address)
+    }
+
+    fn keys_of(ast: &Ast, id: ExprId, computed: impl IntoIterator<Item = Value>) -> Option<Vec<Key>> {
         let ((root, steps), mut computed) = (steps(ast, id), computed.into_iter());
         let Expr::Name(root) = &ast[root] else { return None };
         let keys = steps.into_iter().map(|step| match step.key {
             Key::Computed => computed.next().filter(|key| InstanceKey::new(key).is_some()).map(Key::Index),
             key => Some(key),
         });
-        Self::from_keys(std::iter::once(Some(Key::Attr(root.clone()))).chain(keys).collect::<Option<_>>()?)
+        std::iter::once(Some(Key::Attr(root.clone()))).chain(keys).collect()
     }
 
-    fn from_keys(keys: Vec<Key>) -> Option<(Self, Vec<Key>)> {
-        let (mut address, mut rest) = Self::first_in(&keys)?;
+    fn from_keys(keys: Vec<Key>, first_in: impl Fn(&[Key]) -> Option<(Self, &[Key])>) -> Option<(Self, Vec<Key>)> {
+        let (mut address, mut rest) = first_in(&keys)?;
         while address.kind == Kind::Module
-            && let Some((inner, after)) = Self::first_in(rest)
+            && let Some((inner, after)) = first_in(rest)
         {
             (address, rest) = (Self { module: Some(address.into()), ..inner }, after);
         }
@@ -180,26 +194,32 @@ impl Address {
 
     /// The block or instance that these steps start with, and those after it.
     fn first_in(keys: &[Key]) -> Option<(Self, &[Key])> {
+        let kind = match keys.first()?.as_name()?.as_str() {
+            "var" => Kind::Variable,
+            "local" => Kind::Local,
+            "output" => Kind::Output,
+            "check" => Kind::Check,
+            "run" => Kind::Run,
+            "path" | "terraform" | "each" | "count" | "self" => return None,
+            _ => return Self::first_block_in(keys),
+        };
+        Some((Self::new(kind, keys.get(1)?.as_name()?), &keys[2..]))
+    }
+
+    /// The same where there are only modules and resources.
+    fn first_block_in(keys: &[Key]) -> Option<(Self, &[Key])> {
         let name = |position: usize| keys.get(position)?.as_name();
         let (kind, position) = match name(0)?.as_str() {
-            "var" => (Kind::Variable, 1),
-            "local" => (Kind::Local, 1),
             "module" => (Kind::Module, 1),
-            "output" => (Kind::Output, 1),
-            "check" => (Kind::Check, 1),
-            "run" => (Kind::Run, 1),
             "data" => (Kind::Resource(Mode::Data, name(1)?.clone()), 2),
             "ephemeral" => (Kind::Resource(Mode::Ephemeral, name(1)?.clone()), 2),
             "resource" => (Kind::Resource(Mode::Managed, name(1)?.clone()), 2),
-            "path" | "terraform" | "each" | "count" | "self" => return None,
             _ => (Kind::Resource(Mode::Managed, name(0)?.clone()), 1),
         };
         let block = Self::new(kind, name(position)?);
-        match (&block.kind, &keys[position + 1..]) {
-            (Kind::Module | Kind::Resource(..), [Key::Index(key), rest @ ..]) => {
-                Some((Self { key: InstanceKey::new(key), ..block }, rest))
-            }
-            (_, rest) => Some((block, rest)),
+        match &keys[position + 1..] {
+            [Key::Index(key), rest @ ..] => Some((Self { key: InstanceKey::new(key), ..block }, rest)),
+            rest => Some((block, rest)),
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::SystemTime;
 
+use crate::diagnostic::Diagnostic;
 use crate::host::Host;
 use crate::limits::{Halt, Limits};
 use crate::semantics::{Engine, Feature, Semantics};
@@ -20,6 +21,8 @@ pub struct Context<'a> {
     pub semantics: Semantics,
     /// Asked before a missing attribute becomes an error.
     pub schemas: Option<&'a dyn InexactSchemas>,
+    /// Asked about each call of a provider's function.
+    pub(crate) call_check: Option<&'a CallCheck<'a>>,
     /// The template that is being rendered, if one is.
     pub(crate) template: Option<Template>,
     /// Whether any value may come from a secret. A loop takes the marks off the elements that it goes through.
@@ -34,7 +37,13 @@ pub struct Context<'a> {
 pub trait InexactSchemas: Sync {
     /// The unknown that stands for the attribute `name`, if objects with these names may have it.
     fn lacking_attribute(&self, shape: &Shape, name: &str, span: Span) -> Option<Value>;
+
+    /// The unknown that stands for an element of a set of objects with these names, if that set may be a list.
+    fn element_of_set(&self, shape: &Shape, span: Span) -> Option<Value>;
 }
+
+/// Gives the error of the call of a provider's function at a place, if its arguments do not fit.
+pub type CallCheck<'a> = dyn Fn(Span, &[&Value]) -> Option<Diagnostic> + Sync + 'a;
 
 /// What functions need to know about the template that calls them.
 #[derive(Clone, Copy)]
@@ -54,6 +63,7 @@ impl<'a> Context<'a> {
             limits,
             semantics: host.semantics(),
             schemas: None,
+            call_check: None,
             template: None,
             may_hold_secrets: false,
             caller: None,
@@ -70,6 +80,11 @@ impl<'a> Context<'a> {
     /// The context in which to run a chunk that has marked values.
     pub(crate) fn among_secrets(&'a self) -> Self {
         Self { may_hold_secrets: true, ..self.nested() }
+    }
+
+    /// The context in which a provider's function raises what `check` finds.
+    pub fn checking_calls(&'a self, check: &'a CallCheck<'a>) -> Self {
+        Self { call_check: Some(check), ..self.nested() }
     }
 
     fn nested(&'a self) -> Self {

@@ -22,6 +22,7 @@ fn in_module(path: &[&str]) -> Option<Feature> {
         ["removed", "lifecycle"] => Feature::RemovedLifecycle,
         ["language"] => Feature::Language,
         ["action"] | ["resource", "lifecycle", "action_trigger"] => Feature::Actions,
+        ["resource", "lifecycle", "action_trigger", "on_failure"] => Feature::DestroyActions,
         ["ephemeral"] | ["variable" | "output", "ephemeral"] => Feature::Ephemeral,
         ["variable" | "output", "deprecated"] => Feature::Deprecation,
         ["variable", "nullable"] => Feature::Nullable,
@@ -93,7 +94,7 @@ struct Checker<'a> {
 impl Checker<'_> {
     fn body<'b>(&mut self, body: &'b Body, path: &mut Vec<&'b str>) {
         /// No path in the tables is longer.
-        const DEEPEST: usize = 3;
+        const DEEPEST: usize = 4;
         for argument in &body.arguments {
             path.push(&argument.name.text);
             if self.allows(path, Code::UnsupportedArgument, argument.name.span) {

@@ -23,8 +23,7 @@ impl Expression {
         if steps(&self.ast, self.id).1.iter().any(|step| matches!(&step.key, Key::Index(key) if is_fraction(key))) {
             return None;
         }
-        let (address, rest) = Address::of_reference(&self.ast, self.id, computed)?;
-        rest.is_empty().then_some(address)
+        Address::of_endpoint(&self.ast, self.id, computed)
     }
 }
 

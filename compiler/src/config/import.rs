@@ -19,6 +19,10 @@ pub(crate) struct Import {
     pub resource: Address,
     /// The `id` argument, unless it has an `identity`.
     pub id: Option<Expression>,
+    /// The `identity` argument.
+    pub identity: Option<Expression>,
+    /// The `provider` argument.
+    pub provider: Option<Expression>,
     /// The `for_each` argument.
     pub for_each: Option<Expression>,
 }
@@ -35,9 +39,9 @@ pub(crate) struct Imports {
 impl Imports {
     pub(super) fn decode(&mut self, mut block: Block, engine: Engine, errors: &mut Vec<Diagnostic>) {
         const ARGUMENTS: [&str; 5] = ["to", "id", "identity", "for_each", "provider"];
-        let (to, id) = (block.require("to", errors), take_id(&mut block, engine, errors));
-        let for_each = block.body.take("for_each");
-        block.body.take("provider");
+        let (to, identity) = (block.require("to", errors), block.body.take("identity"));
+        let id = take_id(&mut block, identity.is_some(), engine, errors);
+        let (for_each, provider) = (block.body.take("for_each"), block.body.take("provider"));
         block.body.finish(&ARGUMENTS, &[], errors);
 
         let Some(to) = to else { return };
@@ -52,12 +56,10 @@ impl Imports {
         if to.computed_keys().next().is_none()
             && let Some(first) = self.constant_targets.insert(target.clone(), to.span())
         {
-            let error = Diagnostic::error(Code::DuplicateImport, format!("{target} is imported twice."));
-            let title = format!("Duplicate import configuration for \"{resource}\"");
-            errors.push(error.titled(title).at(to.span()).label(first, "also imported here"));
+            errors.push(duplicate_import(&target, &resource).at(to.span()).label(first, "also imported here"));
         }
         self.resources.insert(resource.clone());
-        self.all.push(Import { span: block.header, to, resource, id, for_each });
+        self.all.push(Import { span: block.header, to, resource, id, identity, provider, for_each });
     }
 
     /// Each block, in order.
@@ -71,14 +73,19 @@ impl Imports {
     }
 }
 
-/// Removes `id` and `identity`, of which a block has exactly one.
-fn take_id(block: &mut Block, engine: Engine, errors: &mut Vec<Diagnostic>) -> Option<Expression> {
-    let identity = block.body.take("identity");
+/// The error for a second import into `target`. Its title has the address `named`.
+pub(crate) fn duplicate_import(target: &Address, named: &Address) -> Diagnostic {
+    let error = Diagnostic::error(Code::DuplicateImport, format!("{target} is imported twice."));
+    error.titled(format!("Duplicate import configuration for {:?}", named.to_string()))
+}
+
+/// Removes `id`, which a block has unless it has an identity.
+fn take_id(block: &mut Block, has_identity: bool, engine: Engine, errors: &mut Vec<Diagnostic>) -> Option<Expression> {
     if !engine.has(Feature::ImportIdentity) {
         return block.require("id", errors);
     }
     let id = block.body.take("id");
-    if id.is_some() == identity.is_some() {
+    if id.is_some() == has_identity {
         let detail = "An import block has either `id` or `identity`.";
         errors.push(Diagnostic::error(Code::InvalidImportBlock, detail).at(block.header));
     }

@@ -26,7 +26,7 @@ enum Meaning {
 fn meaning(parent: &str, key: &str, value: &Json) -> Meaning {
     use Meaning::{Argument, Block, Ignored};
     match (parent, key) {
-        (_, JSON_COMMENT) | ("", "action" | "language") => Ignored,
+        (_, JSON_COMMENT) | ("", "language") => Ignored,
         ("tests", "run") => Block(1, "run"),
         ("tests", "mock_provider") | ("tests" | "mock", "mock_resource" | "mock_data") => Block(1, "mock"),
         ("tests" | "run" | "mock", "override_resource" | "override_data" | "override_module")
@@ -39,6 +39,7 @@ fn meaning(parent: &str, key: &str, value: &Json) -> Meaning {
         }
         ("", "resource") => Block(2, "resource"),
         ("", "data" | "ephemeral") | ("check", "data") => Block(2, "data"),
+        ("", "action") => Block(2, "action"),
         ("" | "tests", "variable") => Block(1, "variable"),
         ("", "output") => Block(1, "output"),
         ("", "module") => Block(1, "module"),
@@ -59,11 +60,12 @@ fn meaning(parent: &str, key: &str, value: &Json) -> Meaning {
         ("resource" | "data" | "module" | "removed", "lifecycle") => Block(0, "lifecycle"),
         ("resource" | "removed", "provisioner") => Block(1, "provisioner"),
         ("resource" | "data" | "nested", "dynamic") => Block(1, "dynamic"),
-        ("dynamic", "content") | ("resource" | "data", "_") => Block(0, "nested"),
+        ("dynamic", "content") | ("resource" | "data", "_") | ("action", "config") => Block(0, "nested"),
         ("lifecycle", "enabled") => Argument(Strings::Templates),
-        ("lifecycle", "action_trigger") => Ignored,
+        ("lifecycle", "action_trigger") => Block(0, "action_trigger"),
         ("variable" | "output", "type")
         | ("dynamic", "iterator")
+        | ("action_trigger", "events" | "actions" | "on_failure")
         | ("lifecycle", "replace_triggered_by" | "ignore_changes")
         | ("resource" | "data" | "module" | "output", "depends_on") => Argument(Strings::Expressions),
         ("" | "variable" | "terraform" | "literal" | "lifecycle", _) | ("output", "description") => {

@@ -2,6 +2,7 @@
 //!
 //! Nothing here depends on inputs. A faulty block is reported and left out, and the rest stays usable.
 
+mod action;
 mod blocks;
 mod body;
 mod checkout;
@@ -35,6 +36,7 @@ mod source;
 mod variable;
 mod version;
 
+pub(crate) use self::action::{ActionTrigger, Timing};
 pub(crate) use self::blocks::{Call, Check, Local, Output, Repetition};
 pub(crate) use self::body::{Argument, Block, Body, missing_argument, unsupported_argument, unsupported_block};
 pub use self::checkout::Checkout;
@@ -46,7 +48,7 @@ pub(crate) use self::file::{File, lossy_text, misencoded};
 pub use self::file_kind::FileKind;
 pub(crate) use self::file_name::{FileName, Selection};
 pub(crate) use self::folder::{Decoded, FolderText};
-pub(crate) use self::import::Import;
+pub(crate) use self::import::{Import, duplicate_import};
 pub use self::loader::{Disk, Loader};
 pub(crate) use self::loader::{join, join_written, seen_from};
 pub(crate) use self::module::BLOCKS;

@@ -9,7 +9,7 @@ use hclvm_vm::semantics::Engine;
 use hclvm_vm::source::{Source, Span};
 
 use super::import::Imports;
-use super::provider::{ProviderBlock, configured_by};
+use super::provider::ProviderBlock;
 use super::removed::Removal;
 use super::secrets::Secrets;
 use super::{
@@ -35,7 +35,7 @@ pub struct Module {
     pub variables: Named<Variable>,
     /// The entries of all `locals` blocks.
     pub locals: Named<Local>,
-    /// The `resource`, `data` and `ephemeral` blocks, those inside checks included, by address.
+    /// The `resource`, `data`, `ephemeral` and `action` blocks, those inside checks included, by address.
     pub resources: Named<Resource>,
     /// The `module` blocks.
     pub calls: Named<Call>,
@@ -257,15 +257,14 @@ impl Module {
             "moved" => self.moves.decode(block, self.engine, errors),
             "removed" => self.removals.extend(Removal::decode(block, errors)),
             "terraform" => self.declare_settings(block.body, errors),
-            "resource" => self.declare_resource(Resource::decode(Mode::Managed, block, errors), errors),
-            "data" => self.declare_resource(Resource::decode(Mode::Data, block, errors), errors),
-            "ephemeral" => self.declare_resource(Resource::decode(Mode::Ephemeral, block, errors), errors),
+            "resource" => self.declare_resource(Resource::decode(Mode::Managed, block, self.engine, errors), errors),
+            "data" => self.declare_resource(Resource::decode(Mode::Data, block, self.engine, errors), errors),
+            "ephemeral" => self.declare_resource(Resource::decode(Mode::Ephemeral, block, self.engine, errors), errors),
+            "action" => self.declare_resource(Resource::decode(Mode::Action, block, self.engine, errors), errors),
             "provider" => {
-                if let Some(address) = configured_by(&block) {
-                    let provider = ProviderBlock { name, span, position: self.side_blocks.len() };
-                    let code = Code::DuplicateProviderConfiguration;
-                    errors.extend(self.provider_blocks.add(address.into(), span, provider, code).err());
-                }
+                let (provider, code) =
+                    (ProviderBlock::decode(block.clone(), errors), Code::DuplicateProviderConfiguration);
+                errors.extend(self.provider_blocks.add(provider.address().into(), span, provider, code).err());
                 self.keep_side_block(block.body);
             }
             "import" => {
@@ -277,6 +276,7 @@ impl Module {
     }
 
     fn keep_side_block(&mut self, mut body: Body) {
+        body.unescape();
         // These two hold addresses, and no values.
         body.arguments.retain(|argument| argument.name.text != "to" && argument.name.text != "provider");
         let unchecked = &mut Vec::new();
@@ -312,7 +312,7 @@ impl Module {
                 errors.push(Diagnostic::error(Code::MultipleDataResourceBlocks, detail).at(data.header));
             }
             if data.has_labels(&["type", "name"], errors) {
-                let resource = Resource::decode_scoped(data, Id::new(self.checks.len()), errors);
+                let resource = Resource::decode_scoped(data, Id::new(self.checks.len()), self.engine, errors);
                 self.declare_resource(resource, errors);
             }
         }

@@ -9,8 +9,14 @@ use hclvm_vm::semantics::{Engine, Feature};
 use hclvm_vm::source::Span;
 use smallvec::SmallVec;
 
-use super::{Block, endpoint};
-use crate::address::{Address, Kind};
+use super::{Block, Expression, endpoint};
+use crate::address::{Address, Kind, Mode};
+use crate::syntax::ast::Expr;
+use crate::syntax::steps;
+
+/// The words that start other references.
+const RESERVED: [&str; 11] =
+    ["var", "local", "path", "terraform", "each", "count", "self", "template", "lazy", "arg", "list"];
 
 /// A `moved` block. Both addresses start at its module.
 #[derive(Clone, Debug)]
@@ -44,20 +50,30 @@ impl Moves {
     pub(super) fn decode(&mut self, mut block: Block, engine: Engine, errors: &mut Vec<Diagnostic>) {
         let [from, to] = ["from", "to"].map(|name| {
             let written = block.require(name, errors)?;
-            Some((endpoint::constant(&written, errors)?, written.span()))
+            Some((endpoint::constant(&written, errors)?, written))
         });
         block.body.finish(&["from", "to"], &[], errors);
-        let (Some((from, span)), Some((to, _))) = (from, to) else { return };
+        let (Some((from, written_from)), Some((to, written_to))) = (from, to) else { return };
         if (from.kind == Kind::Module) != (to.kind == Kind::Module) {
             let error = Diagnostic::error(Code::InvalidAddress, "Both sides must be resources, or both modules.");
             return errors.push(error.titled(r#"Invalid "moved" addresses"#).at(block.header));
         }
-        let is_value = |side: &Address| matches!(side.kind, Kind::Variable | Kind::Local);
-        if (is_value(&from) || is_value(&to)) && engine.has(Feature::ReservedResourceTypes) {
+        let is_reserved = |side: &Address, written: &Expression| {
+            // `resource.list.a` is the way to name a resource of such a type.
+            let is_escaped = || {
+                let (root, steps) = steps(&written.ast, written.id);
+                matches!(&written.ast[root], Expr::Name(name) if name == "resource")
+                    || steps.iter().any(|step| step.key.as_name().is_some_and(|name| name == "resource"))
+            };
+            matches!(&side.kind, Kind::Resource(Mode::Managed, ty) if RESERVED.contains(&ty.as_str())) && !is_escaped()
+        };
+        if (is_reserved(&from, &written_from) || is_reserved(&to, &written_to))
+            && engine.has(Feature::ReservedResourceTypes)
+        {
             let error = Diagnostic::error(Code::InvalidAddress, "Only resources and modules can move.");
             return errors.push(error.at(block.header));
         }
-        self.add(Move { from, to, span });
+        self.add(Move { from, to, span: written_from.span() });
     }
 
     fn add(&mut self, added: Move) {

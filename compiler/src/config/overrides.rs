@@ -21,7 +21,7 @@ pub(super) fn apply(base: &mut Body, overrides: Body, errors: &mut Vec<Diagnosti
             "variable" => Code::MissingBaseVariableDeclarationToOverride,
             "output" => Code::MissingBaseOutputDefinitionToOverride,
             "module" => Code::MissingModuleCallToOverride,
-            "resource" => Code::MissingResourceToOverride,
+            "resource" | "action" => Code::MissingResourceToOverride,
             "data" => Code::MissingDataResourceToOverride,
             "ephemeral" => Code::MissingEphemeralResourceToOverride,
             "provider" => {

@@ -1,10 +1,12 @@
-//! The names of provider configurations. No two may be the same, and in tests they choose a mock.
+//! `provider` blocks, and the names of provider configurations. No two may be the same, and in tests they choose a mock.
 
 use arcstr::ArcStr;
+use hclvm_vm::diagnostic::{Code, Diagnostic};
 use hclvm_vm::source::Span;
 
-use super::{Block, Body, Expression};
+use super::{Arguments, Block, Body, Expression, spells_credential};
 use crate::syntax::ast::Expr;
+use crate::syntax::is_identifier;
 
 /// A `provider` block.
 #[derive(Clone, Debug)]
@@ -13,8 +15,63 @@ pub(crate) struct ProviderBlock {
     pub name: ArcStr,
     /// Its header.
     pub span: Span,
-    /// Its position among its module's side blocks.
-    pub position: usize,
+    /// Its `alias`.
+    pub alias: Option<ArcStr>,
+    /// The constraint in its `version`.
+    pub version: Option<Expression>,
+    /// Its `for_each`.
+    pub for_each: Option<Expression>,
+    /// What it gives the provider.
+    pub arguments: Arguments,
+    /// What is wrong with their form, which matters only if the block is used.
+    pub errors: Vec<Diagnostic>,
+}
+
+impl ProviderBlock {
+    pub(crate) fn decode(block: Block, errors: &mut Vec<Diagnostic>) -> Self {
+        let Block { labels, mut body, header: span, .. } = block;
+        let alias = body.take("alias").and_then(|written| {
+            let alias =
+                written.constant().ok().and_then(|it| it.as_str().filter(|it| is_identifier(it)).map(ArcStr::from));
+            if alias.is_none() {
+                let detail = "An alias is a constant name, in quotes.";
+                errors.push(Diagnostic::error(Code::InvalidProviderAlias, detail).at(written.span()));
+            }
+            alias
+        });
+        let version = body.take("version");
+        let for_each = body.take("for_each");
+        let reserved = |code, name: &str, span| {
+            Diagnostic::error(code, format!("A provider block cannot have `{name}`, which is kept for later use."))
+                .at(span)
+        };
+        for name in ["count", "depends_on", "source"] {
+            errors
+                .extend(body.take(name).map(|it| reserved(Code::ReservedArgumentNameInProviderBlock, name, it.span())));
+        }
+        for block in ["lifecycle", "locals"].into_iter().flat_map(|kind| body.take_blocks(kind)) {
+            errors.push(reserved(Code::ReservedBlockTypeNameInProviderBlock, &block.kind.text, block.header));
+        }
+        body.unescape();
+        let mut dormant = Vec::new();
+        let arguments = Arguments::decode(body, &mut dormant);
+        Self { name: labels[0].text.clone(), span, alias, version, for_each, arguments, errors: dormant }
+    }
+
+    /// What it configures: `aws`, or `aws.east`.
+    pub(crate) fn address(&self) -> String {
+        self.alias.as_ref().map_or_else(|| self.name.to_string(), |alias| format!("{}.{alias}", self.name))
+    }
+
+    /// The values that may spell out a credential.
+    pub(crate) fn credentials(&self) -> Vec<Span> {
+        let (mut spans, mut pending) = (Vec::new(), vec![&self.arguments]);
+        while let Some(Arguments { attributes, blocks }) = pending.pop() {
+            spans.extend(attributes.iter().filter(|it| spells_credential(it)).map(|it| it.value.span()));
+            pending.extend(blocks.iter().map(|block| &block.arguments));
+        }
+        spans
+    }
 }
 
 /// What a `provider` block configures: `aws`, or `aws.east` if it has an alias.

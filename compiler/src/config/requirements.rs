@@ -62,8 +62,7 @@ impl Module {
     pub(crate) fn provider_constraints(&self, source: &str) -> impl Iterator<Item = String> {
         let required = self.providers.iter().filter(move |it| it.source == source).filter_map(|it| it.version.clone());
         let blocks = self.provider_blocks.iter().filter(move |it| self.provider_source(&it.name) == source);
-        let arguments = blocks.flat_map(|it| &self.side_blocks[it.position].1.attributes);
-        required.chain(arguments.filter(|it| it.name.text == "version").filter_map(|it| constant_text(&it.value)))
+        required.chain(blocks.filter_map(|block| constant_text(block.version.as_ref()?)))
     }
 }
 

@@ -1,14 +1,15 @@
-//! `resource`, `data` and `ephemeral` blocks, read without their provider's schema.
+//! `resource`, `data`, `ephemeral` and `action` blocks, read without their provider's schema.
 
 use arcstr::ArcStr;
 use hclvm_vm::diagnostic::{Code, Diagnostic};
 use hclvm_vm::id::Id;
+use hclvm_vm::semantics::Engine;
 use hclvm_vm::source::Span;
 use hclvm_vm::value::Value;
 
 use super::blocks::{take_depends_on, take_lifecycle_block};
 use super::provisioner::{Provisioning, take_provisioning};
-use super::{Argument, Block, Body, Check, ConditionKind, Expression, Repetition, Rule};
+use super::{ActionTrigger, Argument, Block, Body, Check, ConditionKind, Expression, Repetition, Rule, action};
 use crate::address::{Kind, Mode};
 use crate::syntax::ast::{Expr, Ident};
 use crate::syntax::{Key, steps};
@@ -42,6 +43,8 @@ pub struct Resource {
     pub provisioning: Vec<Provisioning>,
     /// The `replace_triggered_by` list. It orders the resource, and is never evaluated.
     pub triggers: Option<Expression>,
+    /// Its `action_trigger` blocks.
+    pub(crate) action_triggers: Vec<ActionTrigger>,
     /// Where `ignore_changes` is written.
     pub ignore_changes: Option<Span>,
     /// The names and keys in each of its paths. The empty path stands for `all`.
@@ -89,9 +92,9 @@ impl Resource {
         Kind::Resource(self.mode, self.ty.text.clone())
     }
 
-    pub(super) fn decode(mode: Mode, block: Block, errors: &mut Vec<Diagnostic>) -> Self {
+    pub(super) fn decode(mode: Mode, block: Block, engine: Engine, errors: &mut Vec<Diagnostic>) -> Self {
         let title = match mode {
-            Mode::Managed => Code::InvalidResourceName,
+            Mode::Managed | Mode::Action => Code::InvalidResourceName,
             Mode::Data => Code::InvalidDataResourceName,
             Mode::Ephemeral => Code::InvalidEphemeralResourceName,
         };
@@ -99,13 +102,27 @@ impl Resource {
         let Block { mut body, header: span, .. } = block;
         let provider = body.take("provider");
         let repetition = Repetition::take(&mut body, errors);
+        let configuration = (mode == Mode::Action).then(|| action::configuration(std::mem::take(&mut body), errors));
         let depends_on = take_depends_on(&mut body, errors);
         let provisioning = if mode == Mode::Managed { take_provisioning(&mut body, errors) } else { Vec::new() };
-        let Lifecycle { rules, triggers, ignore_changes, enabled, protection } =
+        let Lifecycle { rules, triggers, action_triggers, ignore_changes, enabled, protection } =
             take_lifecycle(&mut body, &repetition, errors);
+        let trigger = |block: Block| {
+            if mode != Mode::Managed {
+                let error =
+                    Diagnostic::error(Code::InvalidActionTrigger, "Only a managed resource can trigger actions.");
+                errors.push(
+                    error
+                        .titled(format!("Invalid {} resource lifecycle nested block", mode.keyword()))
+                        .at(block.header),
+                );
+            }
+            ActionTrigger::decode(block, engine, errors)
+        };
+        let action_triggers = action_triggers.into_iter().map(trigger).collect();
         body.unescape();
         let address = [mode.prefix(), &ty.text, ".", &name.text].concat().into();
-        let arguments = Arguments::decode(body, errors);
+        let arguments = Arguments::decode(configuration.unwrap_or(body), errors);
         Self {
             mode,
             ty,
@@ -120,6 +137,7 @@ impl Resource {
             depends_on,
             provisioning,
             triggers,
+            action_triggers,
             ignored: ignore_changes.as_ref().map(ignored_paths).unwrap_or_default(),
             ignore_changes: ignore_changes.map(|list| list.span()),
             protection,
@@ -128,7 +146,12 @@ impl Resource {
     }
 
     /// Reads the data source inside a `check` block, which has fewer rights.
-    pub(super) fn decode_scoped(mut block: Block, check: Id<Check>, errors: &mut Vec<Diagnostic>) -> Self {
+    pub(super) fn decode_scoped(
+        mut block: Block,
+        check: Id<Check>,
+        engine: Engine,
+        errors: &mut Vec<Diagnostic>,
+    ) -> Self {
         let refuse = |title: String, what: &str, span| {
             let detail = format!("A data source inside a check block cannot have `{what}`.");
             Diagnostic::error(Code::InvalidScopedDataSource, detail).titled(title).at(span)
@@ -140,7 +163,7 @@ impl Resource {
         for found in block.body.take_blocks("lifecycle") {
             errors.push(refuse(String::from("Invalid lifecycle block"), "lifecycle", found.header));
         }
-        Self { check: Some(check), ..Self::decode(Mode::Data, block, errors) }
+        Self { check: Some(check), ..Self::decode(Mode::Data, block, engine, errors) }
     }
 }
 
@@ -149,6 +172,7 @@ struct Lifecycle {
     enabled: Option<Expression>,
     rules: Vec<Rule>,
     triggers: Option<Expression>,
+    action_triggers: Vec<Block>,
     ignore_changes: Option<Expression>,
     protection: Option<Span>,
 }
@@ -167,9 +191,9 @@ fn take_lifecycle(body: &mut Body, repetition: &Repetition, errors: &mut Vec<Dia
     let protection = lifecycle.take("prevent_destroy").filter(is_true).map(|flag| flag.span());
     lifecycle.arguments.retain(|argument| !SETTINGS.contains(&argument.name.text.as_str()));
     lifecycle.take("destroy");
-    lifecycle.take_blocks("action_trigger");
+    let action_triggers = lifecycle.take_blocks("action_trigger");
     lifecycle.finish(&SETTINGS, &["precondition", "postcondition"], errors);
-    Lifecycle { enabled, rules, triggers, ignore_changes, protection }
+    Lifecycle { enabled, rules, triggers, action_triggers, ignore_changes, protection }
 }
 
 fn ignored_paths(list: &Expression) -> Vec<Box<[Value]>> {

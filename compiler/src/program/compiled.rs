@@ -8,7 +8,7 @@ use hclvm_vm::source::FileId;
 
 use super::conformity::ProviderUses;
 use super::{Dependency, Input, ModuleScope, Part};
-use crate::config::{Arguments, Call, Expression, Item, Module, Resource, Rule};
+use crate::config::{ActionTrigger, Arguments, Call, Expression, Item, Module, ProviderBlock, Resource, Rule};
 use crate::lower::lack;
 use crate::syntax::FreeName;
 use crate::syntax::ast::{Expr, ExprId};
@@ -18,6 +18,8 @@ pub(crate) struct CompiledExpression {
     pub chunk: Chunk,
     /// What to pass for each of the chunk's inputs.
     pub inputs: Box<[Input]>,
+    /// Whether one of them is the result of a provider's function.
+    pub calls_provider: bool,
 }
 
 /// What compiling one item found.
@@ -27,6 +29,12 @@ pub(crate) struct CompiledItem {
     pub errors: Vec<Diagnostic>,
 }
 
+/// What compiling one `provider` block found. Its errors are raised when it is evaluated.
+pub(crate) struct CompiledProvider {
+    pub dependencies: Vec<Dependency>,
+    pub(super) uses: ProviderUses,
+}
+
 /// One folder, compiled.
 pub(crate) struct Compiled {
     codes: HashMap<(FileId, ExprId), Diagnosed<CompiledExpression>>,
@@ -34,14 +42,16 @@ pub(crate) struct Compiled {
     pub items: Vec<CompiledItem>,
     /// What each argument of each call depends on.
     pub arguments: Vec<Vec<Vec<Dependency>>>,
+    pub providers: Vec<CompiledProvider>,
     pub(super) uses: ProviderUses,
 }
 
 impl Compiled {
     pub fn new(module: &Module) -> Self {
-        let compiled =
-            Self { codes: HashMap::default(), items: Vec::new(), arguments: Vec::new(), uses: ProviderUses::default() };
+        let (codes, items, arguments, providers, uses) = Default::default();
+        let compiled = Self { codes, items, arguments, providers, uses };
         let mut compiler = Compiler { module, scope: ModuleScope::new(module), compiled, errors: Vec::new() };
+        module.provider_blocks.iter().for_each(|block| compiler.provider(block));
         module.items().for_each(|item| compiler.item(item));
         Self { uses: compiler.scope.uses, ..compiler.compiled }
     }
@@ -138,7 +148,36 @@ impl Compiler<'_> {
         }
     }
 
+    fn provider(&mut self, block: &ProviderBlock) {
+        if let Some(collection) = &block.for_each {
+            self.expression(collection, Part::Repetition);
+            self.scope.bound.push("each".into());
+        }
+        self.arguments(&block.arguments);
+        self.scope.bound.clear();
+        self.errors.clear();
+        let (dependencies, uses) = (self.scope.take_dependencies(), std::mem::take(&mut self.scope.uses));
+        self.compiled.providers.push(CompiledProvider { dependencies, uses });
+    }
+
+    fn action_trigger(&mut self, trigger: &ActionTrigger) {
+        trigger.condition.iter().for_each(|condition| self.expression(condition, Part::Ordering));
+        for written in &trigger.actions {
+            written.computed_keys().for_each(|key| self.expression(&key, Part::Ordering));
+            let action = written.action_with(std::iter::repeat(0_usize.into()));
+            if let Some(action) = action.filter(|action| self.module.block(action).is_none()).map(|it| it.block()) {
+                let error = Diagnostic::error(Code::InvalidActionTrigger, format!("This module declares no {action}."));
+                let error = error.titled("action_trigger actions references non-existent action").at(written.span());
+                self.errors
+                    .push(error.suggest(&action.to_string(), self.scope.candidates(self.module.resources.names())));
+            }
+        }
+    }
+
     fn resource(&mut self, resource: &Resource) {
+        resource.action_triggers.iter().for_each(|trigger| self.action_trigger(trigger));
+        // A trigger is evaluated after the walk, so its resource does not wait for what it reads.
+        self.scope.take_dependencies();
         if let Some(expression) = resource.repetition.expression() {
             self.expression(expression, Part::Repetition);
         }

@@ -1,16 +1,19 @@
 //! Holds what a module writes to its providers' schemas, as Terraform does before it evaluates anything.
 
 use arcstr::ArcStr;
-use hclvm_vm::diagnostic::{Code, Diagnostic, did_you_mean};
+use hclvm_vm::diagnostic::{Code, Diagnostic};
 use hclvm_vm::id::Id;
+use hclvm_vm::semantics::Feature;
 use hclvm_vm::source::Span;
 use hclvm_vm::types::Type;
 
 use super::Linked;
 use super::catalog::{Candidate, Fit};
-use super::schemas::{Binding, Schemas, no_such_attribute};
+use super::schemas::{Binding, Schemas, index_into_set, no_such_attribute};
 use crate::config::schema::{Nesting, Schema, Usage};
-use crate::config::{Arguments, Nested, Resource, missing_argument, unsupported_argument, unsupported_block};
+use crate::config::{
+    Arguments, Nested, ProviderBlock, Resource, missing_argument, unsupported_argument, unsupported_block,
+};
 use crate::syntax::ast::Expr;
 use crate::syntax::{Key, Step};
 
@@ -35,8 +38,6 @@ pub(crate) struct AttributeRead {
 pub(crate) struct FunctionCall {
     pub provider: ArcStr,
     pub function: ArcStr,
-    /// How many arguments it has, unless the last is expanded.
-    pub count: Option<usize>,
     pub span: Span,
 }
 
@@ -76,6 +77,10 @@ impl<'a> Checker<'a> {
                 }
             }
         }
+    }
+
+    pub fn provider(&mut self, block: &ProviderBlock, Binding { schema, candidate }: &Binding) {
+        self.arguments(&block.arguments, schema, Body { kind: "provider", span: block.span, candidate });
     }
 
     pub fn uses(&mut self, uses: &ProviderUses) {
@@ -157,8 +162,6 @@ impl<'a> Checker<'a> {
     fn read(&mut self, Binding { schema, candidate }: &Binding, steps: &[Step]) {
         let mut ty = schema.ty();
         for Step { key, span, .. } in steps {
-            let refuse =
-                |code, detail: String, hint: &str| Diagnostic::error(code, detail).at(*span).hint(hint.to_owned());
             ty = match (ty, key) {
                 (Type::Object(object), Key::Attr(name)) => {
                     let Some(part) = object.get(name) else {
@@ -170,42 +173,28 @@ impl<'a> Checker<'a> {
                 (Type::Map(element), Key::Attr(_)) | (Type::Map(element) | Type::List(element), Key::Index(_)) => {
                     element
                 }
-                (Type::Set(_), Key::Index(_)) => {
-                    let detail = "The provider holds this as a set, whose elements have no index.".to_owned();
-                    return self.breach(
-                        candidate,
-                        refuse(Code::InvalidIndex, detail, "Use `one()`, or a `for` with an `if`."),
-                    );
-                }
+                (Type::Set(_), Key::Index(_)) => return self.breach(candidate, index_into_set().at(*span)),
                 (Type::List(_) | Type::Set(_), Key::Attr(name)) => {
                     let detail = format!("The provider holds this as {}, which has no attributes.", ty.a_name());
                     let hint = format!("Write `[*].{name}` for that of each element.");
-                    return self.breach(candidate, refuse(Code::UnsupportedAttribute, detail, &hint));
+                    let error = Diagnostic::error(Code::UnsupportedAttribute, detail);
+                    return self.breach(candidate, error.at(*span).hint(hint));
                 }
                 _ => return,
             };
         }
     }
 
+    /// The arguments are checked when the call is made, and so is its name if that is sure to be wrong.
     fn call(&mut self, call: &FunctionCall, candidate: &Candidate) {
-        let (provider, name) = (candidate.provider(), &call.function);
-        let signature = match provider.signature(name) {
-            Ok(Some(signature)) => signature,
-            Err(cause) => return self.found.extend(candidate.file().map(|file| file.fault(&cause).at(call.span))),
-            Ok(None) => {
-                let detail = format!("The provider {} has no function {name:?}.", provider.source);
-                let hint = did_you_mean(name, provider.function_names().iter().map(String::as_str));
-                let error = Diagnostic::error(Code::UnknownProviderFunction, detail).at(call.span).hint(hint);
-                return self.unknown_name(candidate, error);
+        match candidate.provider().signature(&call.function) {
+            Err(cause) => self.found.extend(candidate.file().map(|file| file.fault(&cause).at(call.span))),
+            Ok(None) if candidate.fit != Fit::Exact || self.module.engine.has(Feature::EarlyProviderFunctions) => {
+                let error = candidate.no_such_function(&call.function).titled("Function not found in provider");
+                self.unknown_name(candidate, error.at(call.span));
             }
-        };
-        let wanted = signature.parameters.len();
-        let code = match call.count {
-            Some(count) if count < wanted => Code::NotEnoughFunctionArguments,
-            Some(count) if count > wanted && signature.variadic.is_none() => Code::TooManyFunctionArguments,
-            _ => return,
-        };
-        self.breach(candidate, Diagnostic::error(code, format!("{name} takes {wanted}.")).at(call.span));
+            Ok(_) => {}
+        }
     }
 }
 

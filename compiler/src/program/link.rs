@@ -114,7 +114,8 @@ impl Linker<'_> {
             self.diagnostics.extend(folder.module.skipped.iter().filter(|_| !folder.module.is_remote).cloned());
             self.diagnostics.extend(library.choice.refusals(&folder.module));
             let module_path = config::seen_from(self.base, &folder.module.path).into();
-            self.modules.push(Linked { folder, module_path, callees: Vec::new(), bindings: Vec::new() });
+            let (callees, bindings, provider_bindings) = Default::default();
+            self.modules.push(Linked { folder, module_path, callees, bindings, provider_bindings });
         }
     }
 

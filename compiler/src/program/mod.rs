@@ -12,11 +12,13 @@ mod library;
 mod link;
 mod move_cycle;
 mod provider_functions;
+mod provider_reference;
 mod refactoring;
 mod resource_reference;
 mod root;
 mod schemas;
 mod scope;
+mod signature;
 
 use std::ops::Deref;
 use std::sync::Arc;
@@ -36,8 +38,8 @@ pub use self::graph::{Graph, Node, NodeId, PathId};
 use self::library::Folder;
 pub use self::library::Library;
 pub(crate) use self::provider_functions::{error_clause, provided};
-pub(crate) use self::schemas::Binding;
 use self::schemas::Schemas;
+pub(crate) use self::schemas::{Binding, ProviderBinding, index_into_set};
 pub(crate) use self::scope::{Dependency, Input, ModuleScope, Part, Target};
 use crate::address::Address;
 use crate::config::{self, Call, Choice, EarlyInputs, Item, Loader, Module, ProviderBlock};
@@ -76,6 +78,8 @@ pub(crate) struct Linked {
     pub callees: Vec<Option<Callee>>,
     /// The schema of each resource, if it has one.
     pub bindings: Vec<Option<Binding>>,
+    /// What each `provider` block is held to.
+    pub provider_bindings: Vec<ProviderBinding>,
 }
 
 /// The module that a call leads to.
@@ -192,6 +196,14 @@ impl Program {
             let (caller, call) = self.graph.path(path).caller?;
             (path, address) = (caller, self.linked(caller).calls[call].providers.outside(address).unwrap_or(address));
         }
+    }
+
+    /// The resource with an address, and its module, if that is on this machine.
+    pub(crate) fn resource_at(&self, address: &Address) -> Option<(&Module, &config::Resource)> {
+        let enter = |path, call: &Address| self.graph.child(path, self.linked(path).calls.position(&call.name)?);
+        let module = self.linked(Vec::from_iter(address.calls()).into_iter().try_rfold(PathId::ROOT, enter)?);
+        let Item::Resource(index) = module.block(address)? else { return None };
+        Some((module, &module.resources[index]))
     }
 
     /// A node's address, with no instance keys: `module.app.var.zones`.

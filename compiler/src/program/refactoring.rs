@@ -5,7 +5,7 @@ use hclvm_vm::semantics::Feature;
 
 use super::Linked;
 use crate::address::{Address, Kind};
-use crate::config::Module;
+use crate::config::{Import, Item, Module, provider_address};
 
 /// The errors in those blocks. The root is the first of the modules.
 pub(super) fn errors(modules: &[Linked]) -> Vec<Diagnostic> {
@@ -25,6 +25,7 @@ pub(super) fn errors(modules: &[Linked]) -> Vec<Diagnostic> {
             let detail = format!("{} is not declared, so there is nothing to import into.", import.resource);
             errors.push(Diagnostic::error(Code::ImportTargetDoesNotExist, detail).at(import.to.span()));
         }
+        errors.extend(provider_error(import, &modules[0]));
     }
     if !engine.has(Feature::ImportsInModules) {
         let error = Diagnostic::error(Code::InvalidImportBlock, "Only the root module may have import blocks.");
@@ -32,6 +33,22 @@ pub(super) fn errors(modules: &[Linked]) -> Vec<Diagnostic> {
         errors.extend(imports.map(|import| error.clone().titled("Invalid import configuration").at(import.span)));
     }
     errors
+}
+
+/// An import may only repeat the `provider` argument of its resource.
+fn provider_error(import: &Import, root: &Module) -> Option<Diagnostic> {
+    let (written, resource) = (import.provider.as_ref()?, &import.resource);
+    let error = |detail: String| Diagnostic::error(Code::InvalidImportProvider, detail).at(written.span());
+    let Some(provider) = provider_address(written) else {
+        let error = error("This must name a provider configuration, as `aws.east` does.".to_owned());
+        return Some(error.titled("Invalid provider configuration reference"));
+    };
+    if resource.module.is_some() {
+        return Some(error(format!("{resource} gets its provider from the call of its module.")));
+    }
+    let Item::Resource(index) = root.block(resource)? else { return None };
+    let own = root.resources[index].provider.as_ref().and_then(provider_address);
+    (own.as_ref() != Some(&provider)).then(|| error(format!("{resource} does not set `provider = {provider}`.")))
 }
 
 /// Whether there is such a block below `start`. It cannot be told of a module that is absent or has a syntax error.

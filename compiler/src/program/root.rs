@@ -28,6 +28,7 @@ impl Program {
     pub(crate) fn root_diagnostics(&self) -> Vec<Diagnostic> {
         let (root, engine) = (self.root(), self.engine());
         let mut found = Vec::from_iter(root.backend.iter().filter_map(|value| backend_error(root, value)));
+        found.extend(self.missing_providers());
         if engine.has(Feature::Deprecation) && !engine.has(Feature::DeprecatedRootOutputs) {
             let error = lack(Code::RootModuleOutputDeprecated, engine, Feature::DeprecatedRootOutputs);
             found.extend(root.outputs.iter().filter_map(|output| Some(error.clone().at(output.deprecation?))));

@@ -14,7 +14,7 @@ use super::link::without_echoes;
 use super::{Linked, PathId, Program};
 use crate::address::Mode;
 use crate::config::schema::{Schema, Signature, looks_secret};
-use crate::config::{Argument, Arguments, Module, Resource, spells_credential};
+use crate::config::{Argument, Arguments, Module, ProviderBlock, Resource};
 use crate::syntax::ast::Expr;
 
 /// What a resource is held to.
@@ -23,6 +23,12 @@ pub(crate) struct Binding {
     pub schema: Arc<Schema>,
     /// Where the schema is from.
     pub candidate: Candidate,
+}
+
+/// What a `provider` block is held to. Its faults count only in a run that uses it.
+pub(crate) struct ProviderBinding {
+    pub binding: Option<Binding>,
+    pub faults: Vec<Diagnostic>,
 }
 
 /// The schemas of a program's providers.
@@ -44,7 +50,9 @@ impl Schemas {
         let mut schemas = Self::default();
         for module in modules.iter() {
             let of_resources = module.resources.iter().map(Resource::provider_name);
-            let of_calls = module.folder.compiled.uses.calls.iter().map(|call| call.provider.to_string());
+            let compiled = &module.folder.compiled;
+            let uses = compiled.providers.iter().map(|block| &block.uses).chain([&compiled.uses]);
+            let of_calls = uses.flat_map(|uses| &uses.calls).map(|call| call.provider.to_string());
             for source in of_resources.chain(of_calls).map(|name| module.provider_source(&name)) {
                 schemas
                     .candidates
@@ -61,6 +69,9 @@ impl Schemas {
                 by_type.entry(key).or_insert_with_key(|(source, ..)| schemas.find(source, resource, found)).clone()
             };
             module.bindings = module.resources.iter().map(bind).collect();
+            let blocks = module.provider_blocks.iter().zip(&module.folder.compiled.providers);
+            module.provider_bindings =
+                blocks.map(|(block, it)| schemas.bind_provider(module, block, &it.uses)).collect();
             if !module.is_incomplete {
                 let mut checker = Checker::new(&schemas, module);
                 checker.resources();
@@ -75,10 +86,34 @@ impl Schemas {
         // A release with other names may have other limits too, as when a new argument can stand for a required one.
         if has_other_names {
             schemas.test_errors.clear();
-            let bindings = modules.iter_mut().flat_map(|module| &mut module.bindings).flatten();
-            bindings.filter(|it| it.candidate.fit == Fit::Likely).for_each(|it| it.candidate.fit = Fit::Near);
+            let bindings = modules.iter_mut().flat_map(|module| {
+                module.bindings.iter_mut().chain(module.provider_bindings.iter_mut().map(|it| &mut it.binding))
+            });
+            let candidates =
+                bindings.flatten().map(|it| &mut it.candidate).chain(schemas.candidates.values_mut().flatten());
+            candidates.for_each(Candidate::suspect_other_release);
         }
         schemas
+    }
+
+    fn bind_provider(&self, module: &Linked, block: &ProviderBlock, uses: &ProviderUses) -> ProviderBinding {
+        let (mut checker, mut binding) = (Checker::new(self, module), None);
+        if let Some(candidate) = self.whole(module, &block.name) {
+            match candidate.provider().configuration(|name| block.arguments.configures(name)) {
+                Ok(schema) => binding = schema.map(|schema| Binding { schema, candidate: candidate.clone() }),
+                Err(cause) => checker.found.extend(candidate.file().map(|file| file.fault(&cause).at(block.span))),
+            }
+        }
+        binding.iter().for_each(|binding| checker.provider(block, binding));
+        checker.uses(uses);
+        binding.iter_mut().filter(|_| checker.has_other_names).for_each(|it| it.candidate.suspect_other_release());
+        let faults = without_echoes(module, block.errors.iter().cloned().chain(checker.found)).collect();
+        ProviderBinding { binding, faults }
+    }
+
+    /// The best schema of a provider that has its configuration and its identities too.
+    pub fn whole(&self, module: &Module, name: &str) -> Option<&Candidate> {
+        self.candidates.get(&module.provider_source(name))?.iter().find(|candidate| candidate.provider().is_whole())
     }
 
     fn find(&self, source: &str, resource: &Resource, found: &mut Vec<Diagnostic>) -> Option<Binding> {
@@ -111,7 +146,7 @@ impl Schemas {
     }
 
     /// The best schema of the provider that has this name in a module.
-    pub(super) fn of_provider(&self, module: &Module, name: &str) -> Option<&Candidate> {
+    pub fn of_provider(&self, module: &Module, name: &str) -> Option<&Candidate> {
         self.candidates.get(&module.provider_source(name))?.first()
     }
 
@@ -123,6 +158,11 @@ impl Schemas {
 }
 
 impl Linked {
+    /// Whether it calls a function of the provider that it knows by this name.
+    pub(crate) fn calls_provider(&self, name: &str) -> bool {
+        self.folder.compiled.uses.calls.iter().any(|call| call.provider == name)
+    }
+
     /// The arguments of its resources and providers that may spell out a secret.
     pub(super) fn secret_arguments(&self) -> Vec<Span> {
         let mut spans = Vec::new();
@@ -130,17 +170,12 @@ impl Linked {
             add_secret_arguments(&resource.arguments, binding.as_ref().map(|it| &*it.schema), &mut spans);
             spans.extend(resource.provisioning.iter().filter(|it| it.is_secret).map(|it| it.value.span()));
         }
-        for block in &self.provider_blocks {
-            add_credentials(&self.side_blocks[block.position].1, &mut spans);
+        for (block, ProviderBinding { binding, .. }) in self.provider_blocks.iter().zip(&self.provider_bindings) {
+            binding.iter().for_each(|it| add_secret_arguments(&block.arguments, Some(&it.schema), &mut spans));
+            spans.extend(block.credentials());
         }
         spans
     }
-}
-
-fn add_credentials(arguments: &Arguments, spans: &mut Vec<Span>) {
-    let written = arguments.attributes.iter().filter(|argument| spells_credential(argument));
-    spans.extend(written.map(|argument| argument.value.span()));
-    arguments.blocks.iter().for_each(|block| add_credentials(&block.arguments, spans));
 }
 
 fn add_secret_arguments(arguments: &Arguments, schema: Option<&Schema>, spans: &mut Vec<Span>) {
@@ -172,6 +207,12 @@ impl Candidate {
         if self.binds(is_test) { error } else { self.doubt(error) }
     }
 
+    fn suspect_other_release(&mut self) {
+        if self.fit == Fit::Likely {
+            self.fit = Fit::Near;
+        }
+    }
+
     pub(crate) fn binds(&self, is_test: bool) -> bool {
         self.fit == Fit::Exact || (self.fit == Fit::Likely && is_test)
     }
@@ -197,6 +238,12 @@ impl Program {
         self.inexact_shapes().get(&identity(shape))
     }
 
+    /// Whether linking has raised a doubt at this place.
+    pub(crate) fn is_doubted(&self, span: Span) -> bool {
+        let doubts = self.diagnostics.iter().filter(|it| it.code == Code::SchemaMayDiffer);
+        doubts.filter_map(|doubt| doubt.span).any(|doubt| doubt.contains(span) || span.contains(doubt))
+    }
+
     pub(crate) fn has_inexact_schemas(&self) -> bool {
         !self.inexact_shapes().is_empty()
     }
@@ -211,6 +258,11 @@ impl Program {
             }
             inexact
         })
+    }
+
+    /// What is wrong with the names in a test file's `provider` block.
+    pub(crate) fn provider_faults(&self, block: &ProviderBlock) -> Vec<Diagnostic> {
+        self.schemas.bind_provider(self.linked(PathId::ROOT), block, &ProviderUses::default()).faults
     }
 
     /// The errors in what an expression from outside the configuration asks of providers.
@@ -236,6 +288,12 @@ impl Program {
         }
         true
     }
+}
+
+pub(crate) fn index_into_set() -> Diagnostic {
+    let error =
+        Diagnostic::error(Code::InvalidIndex, "The provider holds this as a set, whose elements have no index.");
+    error.hint("Use `one()`, or a `for` with an `if`.".to_owned())
 }
 
 pub(super) fn no_such_attribute(shape: &Shape, name: &str) -> Diagnostic {

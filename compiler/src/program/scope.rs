@@ -6,7 +6,8 @@ use hclvm_vm::diagnostic::{Code, Diagnosed, Diagnostic};
 use hclvm_vm::id::Id;
 use hclvm_vm::semantics::{Engine, Feature, Phase, Semantics};
 use hclvm_vm::source::Span;
-use hclvm_vm::value::Value;
+use hclvm_vm::types::Type;
+use hclvm_vm::value::{Origins, Unknown, Value, Wait};
 
 use super::conformity::{FunctionCall, ProviderUses};
 use super::{CompiledExpression, provided};
@@ -44,7 +45,7 @@ pub(crate) enum Input {
     /// `path.cwd`.
     WorkingFolder,
     /// The result of a provider's function, which is unknown. A schema may give it a type.
-    Result { provider: ArcStr, function: ArcStr, unknown: Value },
+    Result { provider: ArcStr, function: ArcStr, unknown: Value, call: Span, expands: bool },
     /// A value that is the same in every instance.
     Fixed(Value),
 }
@@ -125,8 +126,9 @@ impl<'a> ModuleScope<'a> {
     pub fn compile(&mut self, expression: &Expression, part: Part) -> Diagnosed<CompiledExpression> {
         self.part = part;
         let chunk = lower::compile(&expression.ast, expression.id, self);
+        let calls_provider = self.inputs.iter().any(|input| matches!(input, Input::Result { .. }));
         let inputs = self.inputs.drain(..).collect();
-        Ok(CompiledExpression { chunk: chunk?, inputs })
+        Ok(CompiledExpression { chunk: chunk?, inputs, calls_provider })
     }
 
     /// What the expressions compiled since the last call depend on.
@@ -176,12 +178,24 @@ impl<'a> ModuleScope<'a> {
             "data" => self.resource(Mode::Data, reference, 1),
             "ephemeral" => self.resource(Mode::Ephemeral, reference, 1),
             "resource" => self.resource(Mode::Managed, reference, 1),
+            "action" if self.module.engine.has(Feature::Actions) => Err(Diagnostic::error(
+                Code::InvalidReference,
+                "Only the `actions` of an action_trigger can name an action.",
+            )),
+            "caller" if self.has_caller() => {
+                Ok((Input::Fixed(Unknown::new(Type::Dynamic, Origins::new("caller", Wait::Offline)).into()), 0))
+            }
             root @ ("template" | "lazy" | "arg") => {
                 let detail = format!("Terraform keeps {root:?} for later use. Write `resource.{root}` for a resource.");
                 Err(Diagnostic::error(Code::ReservedSymbolName, detail))
             }
             _ => self.resource(Mode::Managed, reference, 0),
         }
+    }
+
+    fn has_caller(&self) -> bool {
+        matches!(self.item, Some(Item::Resource(index)) if self.module.resources[index].mode == Mode::Action)
+            && self.module.engine.has(Feature::DestroyActions)
     }
 
     fn find_bound(&self, reference: &Reference) -> Option<(Input, usize)> {
@@ -313,14 +327,9 @@ impl Scope for ModuleScope<'_> {
         self.module.providers.iter().find(|declared| declared.name == provider)?;
         let (provider, function) = (ArcStr::from(provider), ArcStr::from(call.name.text.rsplit("::").next()?));
         provided(call, |unknown| {
-            let count = Some(call.args.len()).filter(|_| !call.expand_last);
-            self.uses.calls.push(FunctionCall {
-                provider: provider.clone(),
-                function: function.clone(),
-                count,
-                span: call.name.span,
-            });
-            self.number(Input::Result { provider, function, unknown })
+            let span = call.name.span;
+            self.uses.calls.push(FunctionCall { provider: provider.clone(), function: function.clone(), span });
+            self.number(Input::Result { provider, function, unknown, call: span, expands: call.expand_last })
         })
     }
 

@@ -201,6 +201,13 @@ codes! {
     InvalidReferenceFromDestroyProvisioner = "invalid-reference-from-destroy-provisioner", "Invalid reference from destroy provisioner";
     DuplicateImport = "duplicate-import", "Duplicate import configuration";
     InvalidImportBlock = "invalid-import-block", "Invalid import block";
+    InvalidImportIdentity = "invalid-import-identity", "Invalid import identity argument";
+    InvalidImportProvider = "invalid-import-provider", "Invalid import provider argument";
+    InvalidActionBlock = "invalid-action-block", "Invalid action block";
+    InvalidActionTrigger = "invalid-action-trigger", "Invalid action_trigger block";
+    InvalidProviderAlias = "invalid-provider-alias", "Invalid provider configuration alias";
+    MissingProviderConfiguration = "missing-provider-configuration", "Provider configuration not present";
+    ReservedBlockTypeNameInProviderBlock = "reserved-block-type-name-in-provider-block", "Reserved block type name in provider block";
     InvalidImportId = "invalid-import-id", "Invalid import id argument";
     RemovedObjectStillExists = "removed-object-still-exists", "Removed resource still exists";
     ImportTargetDoesNotExist = "import-target-does-not-exist", "Configuration for import target does not exist";

@@ -65,12 +65,17 @@ impl Machine<'_> {
         })
     }
 
-    /// What stands for an attribute that an object lacks only because its schema is not exact.
+    /// What stands for an attribute, or an index into a set, that fails only because a schema is not exact.
     fn lacking_attribute(&self, [object, name]: [&Value; 2], pc: Pc) -> Option<Value> {
         let (schemas, span) = (self.context.schemas?, self.chunk.sites[pc as usize].span);
         let shape = match object.unmarked().view() {
             View::Object(record) => record.shape(),
             View::Unknown(Unknown { ty: Type::Object(ty), .. }) => ty.shape(),
+            View::Set(_) | View::Unknown(Unknown { ty: Type::Set(_), .. }) if !name.unmarked().is_string() => {
+                let Type::Set(element) = object.ty() else { return None };
+                let Type::Object(ty) = &*element else { return None };
+                return Some(schemas.element_of_set(ty.shape(), span)?.marked(object.deep_marks()));
+            }
             _ => return None,
         };
         Some(schemas.lacking_attribute(shape, name.as_str()?, span)?.marked(object.marks()))

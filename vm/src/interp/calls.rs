@@ -119,6 +119,20 @@ impl Machine<'_> {
         self.invoke(call, &fixed.iter().copied().chain(elements).collect::<Vec<_>>(), &written, pc)
     }
 
+    /// The result of a function that only a provider could run. The last operand stands for that.
+    #[inline(never)]
+    pub(super) fn opaque(&mut self, operands: &[Slot], pc: Pc) -> Slot<'static> {
+        let sources: SmallVec<[&Value; 6]> = operands.iter().map(|operand| &**operand).collect();
+        let (result, args) = sources.split_last().expect("the result is an operand");
+        let check = self.context.call_check.filter(|_| !self.operands_failed(pc));
+        if let Some(error) = check.and_then(|check| check(self.chunk.sites[pc as usize].span, args)) {
+            self.raise(pc, FaultKind::Refused(Box::new(error)), args.iter().copied());
+            return failed(Type::Dynamic);
+        }
+        let unknown = Unknown::derived(result.ty(), sources.iter().copied());
+        Slot::own(Value::from(unknown).marked(Marks::within(sources)))
+    }
+
     pub(super) fn convert(&mut self, value: &Value, constraint: &Constraint, pc: Pc) -> Slot<'static> {
         if !self.operands_failed(pc) {
             if !value.is_known() && !value.is_open_record() {
@@ -199,13 +213,6 @@ impl Machine<'_> {
 #[inline]
 fn is_settled(value: &Value) -> bool {
     value.is_wholly_known() || value.is_open_record()
-}
-
-/// The result of a function that only a provider could run.
-pub(super) fn opaque(operands: &[Slot]) -> Value {
-    let sources = operands.iter().map(|operand| &**operand);
-    let result_type = operands.last().map(|result| result.ty()).unwrap_or_default();
-    Value::from(Unknown::derived(result_type, sources.clone())).marked(Marks::within(sources))
 }
 
 /// Whether `contains` would find its value only after a conversion.

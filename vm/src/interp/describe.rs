@@ -119,6 +119,7 @@ impl<'a> Report<'a> {
                 format!("convert cannot use this value{}.", self.because(cause)),
             ),
             FaultKind::Foreseen(index) => self.chunk.errors[*index].clone(),
+            FaultKind::Refused(error) => Diagnostic::clone(error),
             FaultKind::EveryTryFailed(last) => {
                 let last = Report::new(self.chunk, last, self.in_secret_loop).diagnostic();
                 let detail = format!("Every argument of try failed, the last with {:?}. {}", last.summary, last.detail);

@@ -84,8 +84,8 @@ impl<'a> Machine<'a> {
                     self.pay_if_due(pc)?;
                 }
                 Op::Opaque(count) => {
-                    let result = super::calls::opaque(stack.top(count as usize));
-                    stack.replace(count as usize, Slot::own(result));
+                    let result = self.opaque(stack.top(count as usize), pc);
+                    stack.replace(count as usize, result);
                 }
                 Op::Fail(error) => {
                     self.faults.truncate(self.faults_from(pc, 0));

@@ -54,6 +54,8 @@ pub(super) enum FaultKind {
     Expansion(usize),
     Conversion(Box<ConvertError>),
     Foreseen(Id<Diagnostic>),
+    /// The arguments do not fit a provider's function.
+    Refused(Box<Diagnostic>),
     EveryTryFailed(Box<Fault>),
     NullCollection,
     NotIterable,

@@ -48,6 +48,8 @@ features! {
     Refinements = 6, 6, "unknown values that are known not to be null, or to start with some text";
     UnknownObjectKeys = 13, never, "an index into an unknown object that is held to the object's type";
     Namespaces = 8, 7, "function names with `::`";
+    EarlyProviderFunctions = never, 7, "an error for a function that its provider lacks, even where the call is caught";
+    ConfiguredFunctions = never, 7, "functions whose provider is configured before they are called";
     Applying = 10, 11, "`terraform.applying`";
     TofuObject = never, 8, "`tofu.workspace`";
 
@@ -91,11 +93,12 @@ features! {
     CheckedImportTargets = 9, 9, "an error for an import into any module or instance that does not exist";
     CheckedImportIds = 7, never, "an error for an import whose `id` is empty";
     StrictImports = never, 11, "errors for an import that is secret, null or repeated, or whose instance is only in the state";
-    ReservedResourceTypes = 10, never, "an error for `var` or `local` as the resource type in a `moved` block";
+    ReservedResourceTypes = 10, never, "an error for a word such as `var` or `path` as the resource type in a `moved` block";
     Removed = 7, 7, "`removed` blocks";
     RemovedLifecycle = 7, 10, "`lifecycle` in a `removed` block";
     Ephemeral = 10, 11, "ephemeral values";
     Actions = 14, never, "actions";
+    DestroyActions = 16, never, "actions on destroy, `on_failure` and `caller`";
     Deprecation = 15, 10, "`deprecated`";
     NestedDeprecations = 15, never, "`ignore_nested_deprecations`";
     DeprecatedRootOutputs = never, 10, "`deprecated` on an output of the root module";

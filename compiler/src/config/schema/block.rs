@@ -86,11 +86,20 @@ pub enum Nesting {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Signature {
     /// The parameters that every call gives.
-    pub parameters: Vec<Type>,
-    /// The type of any further arguments.
-    pub variadic: Option<Type>,
+    pub parameters: Vec<Parameter>,
+    /// The one that takes any further arguments.
+    pub variadic: Option<Parameter>,
     /// The type of the result.
     pub result: Type,
+}
+
+/// What one argument of a provider's function must be.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Parameter {
+    /// The type that it is converted to.
+    pub ty: Type,
+    /// Whether it may be null.
+    pub is_nullable: bool,
 }
 
 impl Schema {

@@ -11,7 +11,7 @@ use hclvm_vm::value::Value;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{Member, Mode, Nested, Nesting, Schema, Signature, Usage};
+use super::{Member, Mode, Nested, Nesting, Schema, Section, Signature, Usage};
 
 const SNAPSHOT_VERSION: u32 = 1;
 
@@ -31,6 +31,8 @@ pub(super) struct Document<T = Box<RawValue>> {
 pub(super) struct Listing<T = Box<RawValue>> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    provider: Option<T>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     resource_schemas: BTreeMap<String, T>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -38,15 +40,34 @@ pub(super) struct Listing<T = Box<RawValue>> {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     ephemeral_resource_schemas: BTreeMap<String, T>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    action_schemas: BTreeMap<String, T>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    resource_identity_schemas: BTreeMap<String, Identity>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub functions: BTreeMap<String, Function>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct ResourceType {
+    #[serde(default)]
     block: Body,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Identity {
+    #[serde(default)]
+    attributes: BTreeMap<String, IdentityAttribute>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct IdentityAttribute {
+    #[serde(rename = "type")]
+    ty: serde_json::Value,
+    #[serde(default, skip_serializing_if = "is_default")]
+    required_for_import: bool,
+}
+
+#[derive(Default, Serialize, Deserialize)]
 struct Body {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     attributes: BTreeMap<String, Attribute>,
@@ -103,6 +124,8 @@ pub(super) struct Function {
 struct Parameter {
     #[serde(rename = "type")]
     ty: serde_json::Value,
+    #[serde(default, skip_serializing_if = "is_default")]
+    is_nullable: bool,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -140,12 +163,46 @@ impl Document<ResourceType> {
 }
 
 impl Listing {
-    pub fn types(&self, mode: Mode) -> &BTreeMap<String, Box<RawValue>> {
+    fn types(&self, mode: Mode) -> &BTreeMap<String, Box<RawValue>> {
         match mode {
             Mode::Managed => &self.resource_schemas,
             Mode::Data => &self.data_source_schemas,
             Mode::Ephemeral => &self.ephemeral_resource_schemas,
+            Mode::Action => &self.action_schemas,
         }
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.provider.is_some()
+    }
+
+    pub fn names(&self, section: Section) -> Vec<String> {
+        match section {
+            Section::Types(mode) => self.types(mode).keys().cloned().collect(),
+            Section::Identities => self.resource_identity_schemas.keys().cloned().collect(),
+            Section::Configuration => self.provider.iter().map(|_| String::new()).collect(),
+        }
+    }
+
+    pub fn schema(&self, section: Section, name: &str) -> Result<Option<Arc<Schema>>, String> {
+        let found = match section {
+            Section::Types(mode) => self.types(mode).get(name).map(|it| ResourceType::parse(it)?.schema()),
+            Section::Identities => self.resource_identity_schemas.get(name).map(Identity::schema),
+            Section::Configuration => self.provider.as_ref().map(|it| ResourceType::parse(it)?.configuration()),
+        };
+        found.transpose()
+    }
+
+    pub fn signature(&self, name: &str) -> Result<Option<Signature>, String> {
+        let Some(function) = self.functions.get(name) else { return Ok(None) };
+        let parameter = |it: &Parameter| -> Result<_, String> {
+            Ok(super::Parameter { ty: type_of(&it.ty)?, is_nullable: it.is_nullable || !self.is_whole() })
+        };
+        Ok(Some(Signature {
+            parameters: function.parameters.iter().map(parameter).collect::<Result<_, _>>()?,
+            variadic: function.variadic_parameter.as_ref().map(parameter).transpose()?,
+            result: type_of(&function.return_type)?,
+        }))
     }
 
     /// The same provider, with only the types that `is_used` accepts.
@@ -158,23 +215,44 @@ impl Listing {
             let used = self.types(mode).iter().filter(|(name, _)| is_used(mode, name));
             used.map(|(name, text)| Ok((name.clone(), ResourceType::parse(text)?))).collect::<Result<_, String>>()
         };
+        let identities = self.resource_identity_schemas.iter().filter(|(name, _)| is_used(Mode::Managed, name));
         Ok(Listing {
             version,
+            provider: self.provider.as_deref().map(ResourceType::parse).transpose()?,
             resource_schemas: kept(Mode::Managed)?,
             data_source_schemas: kept(Mode::Data)?,
             ephemeral_resource_schemas: kept(Mode::Ephemeral)?,
+            action_schemas: kept(Mode::Action)?,
+            resource_identity_schemas: identities.map(|(name, it)| (name.clone(), it.clone())).collect(),
             functions: self.functions.clone(),
         })
     }
 }
 
 impl ResourceType {
-    pub fn parse(text: &RawValue) -> Result<Self, String> {
+    fn parse(text: &RawValue) -> Result<Self, String> {
         serde_json::from_str(text.get()).map_err(|error| error.to_string())
     }
 
-    pub fn schema(&self) -> Result<Arc<Schema>, String> {
+    fn schema(&self) -> Result<Arc<Schema>, String> {
         schema(&self.block.attributes, &self.block.block_types)
+    }
+
+    /// No argument of a `provider` block is required, since the environment or a prompt may give it.
+    fn configuration(mut self) -> Result<Arc<Schema>, String> {
+        self.block.attributes.values_mut().for_each(|attribute| attribute.required = false);
+        self.schema()
+    }
+}
+
+impl Identity {
+    fn schema(&self) -> Result<Arc<Schema>, String> {
+        let attribute = |it: &IdentityAttribute| Attribute {
+            ty: Some(it.ty.clone()),
+            required: it.required_for_import,
+            ..Attribute::default()
+        };
+        schema(&self.attributes.iter().map(|(name, it)| (name.clone(), attribute(it))).collect(), &BTreeMap::new())
     }
 }
 
@@ -212,16 +290,6 @@ impl BlockType {
         let schema = schema(&self.block.attributes, &self.block.block_types)?;
         let usage = Usage::Blocks { min: self.min_items, max: Some(self.max_items).filter(|&max| max > 0) };
         Ok(Member::holding(Nested { nesting: self.nesting_mode, schema }, usage))
-    }
-}
-
-impl Function {
-    pub fn signature(&self) -> Result<Signature, String> {
-        Ok(Signature {
-            parameters: self.parameters.iter().map(|it| type_of(&it.ty)).collect::<Result<_, _>>()?,
-            variadic: self.variadic_parameter.as_ref().map(|it| type_of(&it.ty)).transpose()?,
-            result: type_of(&self.return_type)?,
-        })
     }
 }
 

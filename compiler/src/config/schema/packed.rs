@@ -6,9 +6,10 @@
 //! | part | contents |
 //! | --- | --- |
 //! | file | the directory's offset in 4 bytes, texts, nodes, the directory |
-//! | directory | a count; for each provider its source, its version, and a table for each mode and for functions |
+//! | directory | a count; for each provider its source, its version, and a table for each section and for functions |
 //! | table | a count, and the offset of as many 4-byte offsets of entries, sorted by name |
 //! | entry | a name, then a schema's offset or a signature |
+//! | signature | two counted lists of parameters, each a type and whether it is nullable; the result's type |
 //! | name | its `_`-separated words: twice the offset of each text, plus 1 if another follows |
 //! | schema | a count; for each member its name, its flags, and a type or a nesting with a schema's offset |
 //! | type | a position in [`PRIMITIVES`], or the offset of a [`Tag`] and its parts |
@@ -19,9 +20,16 @@ use foldhash::HashMap;
 use hclvm_vm::types::Type;
 use hclvm_vm::value::Value;
 
-use super::{Member, Mode, Nested, Nesting, Schema, Signature, Usage};
+use super::{Member, Mode, Nested, Nesting, Parameter, Schema, Section, Signature, Usage};
 
-pub(super) const MODES: [Mode; 3] = [Mode::Managed, Mode::Data, Mode::Ephemeral];
+pub(super) const SECTIONS: [Section; 6] = [
+    Section::Types(Mode::Managed),
+    Section::Types(Mode::Data),
+    Section::Types(Mode::Ephemeral),
+    Section::Types(Mode::Action),
+    Section::Identities,
+    Section::Configuration,
+];
 pub(super) const PRIMITIVES: [Type; 4] = [Type::String, Type::Number, Type::Bool, Type::Dynamic];
 pub(super) const NESTINGS: [Nesting; 5] = [Nesting::Single, Nesting::Group, Nesting::List, Nesting::Set, Nesting::Map];
 pub(super) const USAGES: [Usage; 4] = [Usage::Required, Usage::Optional, Usage::OptionalComputed, Usage::Computed];
@@ -50,7 +58,7 @@ pub(super) enum Tag {
 pub(super) struct Packed {
     pub source: &'static str,
     pub version: &'static str,
-    types: [Table; MODES.len()],
+    types: [Table; SECTIONS.len()],
     functions: Table,
     decoded: Mutex<Decoded>,
 }
@@ -70,35 +78,48 @@ impl Packed {
         let provider = |_| Self {
             source: cursor.text(),
             version: cursor.text(),
-            types: MODES.map(|_| cursor.table()),
+            types: SECTIONS.map(|_| cursor.table()),
             functions: cursor.table(),
             decoded: Mutex::default(),
         };
         (0..count).map(provider).collect()
     }
 
-    pub fn schema(&self, mode: Mode, name: &str) -> Option<Arc<Schema>> {
-        let mut entry = self.table(mode).find(name)?;
+    pub fn schema(&self, section: Section, name: &str) -> Option<Arc<Schema>> {
+        let mut entry = self.table(section).find(name)?;
         Some(self.decoded.lock().unwrap_or_else(PoisonError::into_inner).schema(&mut entry))
+    }
+
+    pub fn configuration(&self, is_written: impl Fn(&str) -> bool) -> Option<Arc<Schema>> {
+        let mut entry = self.table(Section::Configuration).find("")?;
+        let (offset, mut decoded) = (entry.number(), self.decoded.lock().unwrap_or_else(PoisonError::into_inner));
+        let mut node = entry.moved_to(offset);
+        let count = node.number();
+        let member = |_| {
+            let name = node.name();
+            let member = decoded.member(&mut node, is_written(&name));
+            (Value::from(name), member)
+        };
+        Some(Arc::new(Schema::new((0..count).map(member).collect())))
     }
 
     pub fn signature(&self, name: &str) -> Option<Signature> {
         let (mut entry, mut decoded) = (self.functions.find(name)?, Decoded::default());
-        let parameters = decoded.types(&mut entry);
-        let variadic = decoded.types(&mut entry).pop();
+        let parameters = decoded.parameters(&mut entry);
+        let variadic = decoded.parameters(&mut entry).pop();
         Some(Signature { parameters, variadic, result: decoded.ty(&mut entry) })
     }
 
-    pub fn type_names(&self, mode: Mode) -> Vec<String> {
-        self.table(mode).names()
+    pub fn type_names(&self, section: Section) -> Vec<String> {
+        self.table(section).names()
     }
 
     pub fn function_names(&self) -> Vec<String> {
         self.functions.names()
     }
 
-    fn table(&self, mode: Mode) -> &Table {
-        &self.types[MODES.iter().position(|&own| own == mode).expect("every mode is listed")]
+    fn table(&self, section: Section) -> &Table {
+        &self.types[SECTIONS.iter().position(|&own| own == section).expect("every section is listed")]
     }
 }
 
@@ -133,13 +154,14 @@ impl Decoded {
             return known.clone();
         }
         let mut node = reference.moved_to(offset);
-        let members = (0..node.number()).map(|_| (Value::from(node.name()), self.member(&mut node))).collect();
+        let members = (0..node.number()).map(|_| (Value::from(node.name()), self.member(&mut node, true))).collect();
         let schema = Arc::new(Schema::new(members));
         self.schemas.insert(offset, schema.clone());
         schema
     }
 
-    fn member(&mut self, node: &mut Cursor) -> Member {
+    /// Optional blocks that are not wanted are left undecoded, and stand as an attribute of any type.
+    fn member(&mut self, node: &mut Cursor, is_wanted: bool) -> Member {
         let flags = node.number();
         let has = |flag| flags & flag != 0;
         let usage = if has(flag::BLOCKS) {
@@ -147,7 +169,10 @@ impl Decoded {
         } else {
             USAGES[flags & flag::USAGE]
         };
-        let member = if has(flag::NESTED) {
+        let member = if !is_wanted && matches!(usage, Usage::Blocks { min: 0, .. }) {
+            let (_nesting, _schema) = (node.number(), node.number());
+            Member::plain(Type::Dynamic, Usage::Optional)
+        } else if has(flag::NESTED) {
             Member::holding(Nested { nesting: NESTINGS[node.number()], schema: self.schema(node) }, usage)
         } else {
             Member::plain(self.ty(node), usage)
@@ -171,6 +196,10 @@ impl Decoded {
         };
         self.types.insert(offset, ty.clone());
         ty
+    }
+
+    fn parameters(&mut self, node: &mut Cursor) -> Vec<Parameter> {
+        (0..node.number()).map(|_| Parameter { ty: self.ty(node), is_nullable: node.number() == 1 }).collect()
     }
 
     fn types(&mut self, node: &mut Cursor) -> Vec<Type> {

@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 use hclvm_vm::types::Type;
 
-use super::packed::{MODES, NESTINGS, PRIMITIVES, Tag, USAGES, flag};
-use super::{Member, Provider, Schema, Signature, Usage};
+use super::packed::{NESTINGS, PRIMITIVES, SECTIONS, Tag, USAGES, flag};
+use super::{Member, Parameter, Provider, Schema, Signature, Usage};
 
 /// One file with all that these providers offer. The same schemas always give the same bytes.
 pub fn pack(providers: &[Provider]) -> Result<Vec<u8>, String> {
@@ -54,9 +54,9 @@ impl Packer {
         for provider in providers {
             directory.text(&provider.source);
             directory.text(provider.version.as_deref().unwrap_or_default());
-            for mode in MODES {
-                self.table(&mut directory, provider.type_names(mode), |packer, entry, name| {
-                    let schema = provider.schema(mode, name)?.expect("the name was listed");
+            for section in SECTIONS {
+                self.table(&mut directory, provider.type_names(section), |packer, entry, name| {
+                    let schema = provider.schema(section, name)?.expect("the name was listed");
                     entry.number(packer.schema(&schema));
                     Ok(())
                 })?;
@@ -64,8 +64,8 @@ impl Packer {
             self.table(&mut directory, provider.function_names(), |packer, entry, name| {
                 let Signature { parameters, variadic, result } =
                     provider.signature(name)?.expect("the name was listed");
-                packer.types(entry, &parameters);
-                packer.types(entry, variadic.as_slice());
+                packer.parameters(entry, &parameters);
+                packer.parameters(entry, variadic.as_slice());
                 entry.number(packer.ty(&result));
                 Ok(())
             })?;
@@ -141,6 +141,14 @@ impl Packer {
             _ => node.number(self.ty(&ty.parts()[0])),
         }
         self.node(node)
+    }
+
+    fn parameters(&mut self, node: &mut Node, parameters: &[Parameter]) {
+        node.number(parameters.len());
+        for parameter in parameters {
+            node.number(self.ty(&parameter.ty));
+            node.number(usize::from(parameter.is_nullable));
+        }
     }
 
     fn types(&mut self, node: &mut Node, types: &[Type]) {

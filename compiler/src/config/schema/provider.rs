@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use hclvm_vm::diagnostic::{Code, Diagnostic};
 
-use super::json::{Document, Listing, ResourceType};
+use super::json::{Document, Listing};
 use super::packed::Packed;
 use super::{Mode, Schema, Signature};
 
@@ -27,9 +27,26 @@ pub struct Provider {
     store: Store,
 }
 
+/// One of a provider's lists of schemas.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Section {
+    /// Its types of one mode.
+    Types(Mode),
+    /// What an `import` may give in place of an id, by resource type.
+    Identities,
+    /// Its `provider` block, under the empty name.
+    Configuration,
+}
+
+impl From<Mode> for Section {
+    fn from(mode: Mode) -> Self {
+        Self::Types(mode)
+    }
+}
+
 #[derive(Debug)]
 enum Store {
-    Packed(Packed),
+    Packed(Box<Packed>),
     Json(Listing),
 }
 
@@ -57,34 +74,46 @@ impl Provider {
         let provider = |packed: Packed| Self {
             source: packed.source.to_owned(),
             version: Some(packed.version.to_owned()).filter(|version| !version.is_empty()),
-            store: Store::Packed(packed),
+            store: Store::Packed(Box::new(packed)),
         };
         Packed::directory(bytes).into_iter().map(provider).collect()
     }
 
     /// The schema of a type, if the provider has it. The error says what is wrong with the file.
-    pub fn schema(&self, mode: Mode, name: &str) -> Result<Option<Arc<Schema>>, String> {
+    pub fn schema(&self, section: impl Into<Section>, name: &str) -> Result<Option<Arc<Schema>>, String> {
         match &self.store {
-            Store::Packed(packed) => Ok(packed.schema(mode, name)),
-            Store::Json(listing) => {
-                listing.types(mode).get(name).map(|it| ResourceType::parse(it)?.schema()).transpose()
-            }
+            Store::Packed(packed) => Ok(packed.schema(section.into(), name)),
+            Store::Json(listing) => listing.schema(section.into(), name),
         }
+    }
+
+    /// The schema of its `provider` block, which may lack the insides of the blocks that are not written. The
+    /// `endpoints` of `aws` alone take longer to decode than most resources.
+    pub(crate) fn configuration(&self, is_written: impl Fn(&str) -> bool) -> Result<Option<Arc<Schema>>, String> {
+        match &self.store {
+            Store::Packed(packed) => Ok(packed.configuration(is_written)),
+            Store::Json(listing) => listing.schema(Section::Configuration, ""),
+        }
+    }
+
+    /// Whether it says all that the provider has. The first snapshots held only resources and functions' types.
+    pub fn is_whole(&self) -> bool {
+        !matches!(&self.store, Store::Json(listing) if !listing.is_whole())
     }
 
     /// The signature of a function, if the provider has it. The error says what is wrong with the file.
     pub fn signature(&self, name: &str) -> Result<Option<Signature>, String> {
         match &self.store {
             Store::Packed(packed) => Ok(packed.signature(name)),
-            Store::Json(listing) => listing.functions.get(name).map(|function| function.signature()).transpose(),
+            Store::Json(listing) => listing.signature(name),
         }
     }
 
-    /// The names of its types of one mode, sorted.
-    pub fn type_names(&self, mode: Mode) -> Vec<String> {
+    /// The names of the schemas in a section, sorted.
+    pub fn type_names(&self, section: impl Into<Section>) -> Vec<String> {
         match &self.store {
-            Store::Packed(packed) => packed.type_names(mode),
-            Store::Json(listing) => listing.types(mode).keys().cloned().collect(),
+            Store::Packed(packed) => packed.type_names(section.into()),
+            Store::Json(listing) => listing.names(section.into()),
         }
     }
 

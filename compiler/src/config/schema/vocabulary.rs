@@ -9,8 +9,7 @@ use std::sync::LazyLock;
 use foldhash::{HashMap, HashSet};
 use hclvm_vm::types::Type;
 
-use super::packed::MODES;
-use super::{Provider, Schema};
+use super::{Mode, Provider, Schema};
 
 /// A word is familiar once this many types use it.
 const FAMILIAR: usize = 5;
@@ -100,7 +99,7 @@ fn learn<'a>(samples: impl Iterator<Item = &'a Sample>) -> String {
 
 fn samples(provider: &Provider) -> Result<Vec<Sample>, String> {
     let mut samples = Vec::new();
-    for mode in MODES {
+    for mode in [Mode::Managed, Mode::Data, Mode::Ephemeral] {
         for name in provider.type_names(mode) {
             let (schema, mut found) = (provider.schema(mode, &name)?.expect("the name was listed"), HashSet::default());
             gather(&schema, &mut HashSet::default(), &mut found);

@@ -10,6 +10,11 @@ pub(crate) fn convert_argument(member: &Member, written: &Value) -> Result<Value
     convert(&with_all_members(member, written), &member.ty)
 }
 
+/// An object in the type of a schema. It may leave out what is optional, and loses what the schema lacks.
+pub(crate) fn convert_object(schema: &Schema, written: &Value) -> Result<Value, ConvertError> {
+    convert(&with_optional_members(schema, written), schema.ty())
+}
+
 /// Adds what the objects of a nested member may leave out.
 fn with_all_members(member: &Member, written: &Value) -> Value {
     let Some(Nested { nesting, schema }) = &member.nested else { return written.clone() };

@@ -10,7 +10,7 @@ use super::doubt::unshaped;
 use super::evaluator::Evaluator;
 use super::state::{Conversion, Evaluated, Trust};
 use crate::config::schema::{Member, Nesting, Schema, Usage};
-use crate::config::{Argument, Arguments, Dynamic, Nested};
+use crate::config::{Argument, Arguments, Dynamic, Expression, Nested};
 use crate::program::Candidate;
 use crate::runtime::providers::convert_argument;
 
@@ -21,6 +21,8 @@ pub(super) struct Configuration<'s> {
     pub keeps_ephemeral: bool,
     /// Whether the provider is a mock, which adds no nested block of its own.
     pub is_mocked: bool,
+    /// Whether a file that an argument names is read. That of a provider holds credentials, which nobody needs offline.
+    pub reads_files: bool,
     /// The iterators of the enclosing dynamic blocks.
     pub iterators: Vec<Evaluated>,
     /// The worst trust among the arguments that a schema leaves as they are.
@@ -56,7 +58,7 @@ impl Evaluator<'_> {
         let (schema, mut is_sound) = (typed.schema, true);
         let mut values: Vec<Value> = schema.members().map(|(_, member)| member.unset()).collect();
         for attribute in &arguments.attributes {
-            let evaluated = self.evaluate_with(&attribute.value, within.site, &within.iterators);
+            let evaluated = self.evaluate_within(&attribute.value, within);
             is_sound &= evaluated.is_some();
             if let Some((evaluated, (position, member))) = evaluated.zip(schema.find(&attribute.name.text)) {
                 let converted = self.typed_argument(attribute, evaluated, member, typed, within);
@@ -76,6 +78,15 @@ impl Evaluator<'_> {
             }
         }
         is_sound.then(|| schema.object(values))
+    }
+
+    pub(super) fn evaluate_within(&mut self, written: &Expression, within: &Configuration) -> Option<Evaluated> {
+        let compiled =
+            &self.reader.program.linked(self.reader.state.instance(within.site.instance).path).folder.compiled;
+        if !within.reads_files && written.reads_files() && compiled.code(written).is_ok() {
+            return Some(Evaluated::exact(Unknown::new(Type::Dynamic, Origins::new("a file", Wait::Offline)).into()));
+        }
+        self.evaluate_with(written, within.site, &within.iterators)
     }
 
     fn typed_argument(
@@ -165,7 +176,7 @@ impl Evaluator<'_> {
     ) -> Option<Value> {
         let (mut attributes, mut is_sound) = (Vec::with_capacity(arguments.attributes.len()), true);
         for attribute in &arguments.attributes {
-            match self.evaluate_with(&attribute.value, within.site, &within.iterators).map(|it| it.value) {
+            match self.evaluate_within(&attribute.value, within).map(|it| it.value) {
                 // Null leaves the choice to the provider, and only a write-only argument takes an ephemeral value.
                 Some(value) if value.is_null() => {}
                 Some(value) if value.deep_marks().contains(Marks::EPHEMERAL) && !within.keeps_ephemeral => {}
@@ -235,7 +246,7 @@ impl Evaluator<'_> {
 
     /// What a dynamic block iterates: a collection, or an unknown that may be one.
     fn collection(&mut self, dynamic: &Dynamic, within: &Configuration) -> Option<Evaluated> {
-        let evaluated = self.evaluate_with(&dynamic.collection, within.site, &within.iterators)?;
+        let evaluated = self.evaluate_within(&dynamic.collection, within)?;
         let found = match evaluated.value.unmarked().view() {
             View::Null => "null".to_owned(),
             View::Bool(_) | View::Number(_) | View::String(_) => evaluated.value.ty().a_name(),

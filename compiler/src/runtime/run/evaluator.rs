@@ -167,7 +167,7 @@ impl<'a> Evaluator<'a> {
         let found = &self.findings.diagnostics;
         let alike = found.iter().filter(|other| other.span == diagnostic.span && other.code == diagnostic.code);
         if alike.count() < MOST_AT_ONE_PLACE {
-            if site.key.is_some() || site.instance != InstanceId::default() {
+            if site.item.is_some() && (site.key.is_some() || site.instance != InstanceId::default()) {
                 diagnostic.detail += &format!(" This is in {}.", self.address(site));
             }
             if diagnostic.is_error() {

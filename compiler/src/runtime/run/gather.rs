@@ -75,23 +75,25 @@ impl Run {
             validation.amend(id, first, report);
         }
         report.diagnostics.extend(validation.note());
-        report.diagnostics.extend(stop.map_or_else(|| self.provider_errors(), |stop| vec![stop]));
+        report.diagnostics.extend(stop.map_or_else(|| self.provider_errors(&mut validation), |stop| vec![stop]));
+        report.diagnostics.extend_from_slice(&setting.inputs.supplied.provider_faults);
         report.diagnostics.extend(supplied::unmatched(&setting.inputs.supplied, program, &self.state));
         report.diagnostics.extend(protection::refusals(setting, &self.state));
         if !report.diagnostics.iter().any(Diagnostic::is_error) {
-            report.diagnostics.extend(self.refactoring_errors());
+            report.diagnostics.extend(self.late_errors(&mut validation));
         }
         report.diagnostics.extend(setting.host.warnings());
         report.outputs = self.outputs();
     }
 
-    /// The errors in `moved` and `import` blocks, each once. Terraform looks for them after a plan that is whole.
-    fn refactoring_errors(&self) -> Vec<Diagnostic> {
+    /// The errors in `moved`, `import` and `action_trigger` blocks, each once. They are sought in a plan that is whole.
+    fn late_errors(&self, validation: &mut Validation) -> Vec<Diagnostic> {
         if self.state.nodes.iter().any(|node| node.health != Health::Sound) {
             return Vec::new();
         }
         let mut seen = HashSet::default();
-        let errors = self.move_errors().into_iter().chain(self.import_errors());
+        let errors =
+            self.move_errors().into_iter().chain(self.import_errors(validation)).chain(self.action_trigger_errors());
         errors.filter(|error| seen.insert((error.code, error.span))).collect()
     }
 

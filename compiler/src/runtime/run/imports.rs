@@ -11,16 +11,33 @@ use hclvm_vm::value::{Marks, Value, View};
 use super::arguments::iterators;
 use super::expansion::waits_for_apply;
 use super::state::InstanceId;
+use super::validation::Validation;
 use super::{Query, Run, Setting, Site};
 use crate::address::{Address, InstanceKey};
-use crate::config::{Expression, Import};
+use crate::config::schema::Section;
+use crate::config::{Expression, Import, duplicate_import};
+use crate::runtime::providers::convert_object;
 use crate::syntax::ast::Expr;
 
 impl Run {
     /// The first errors of each block. What is unknown only offline decides nothing.
-    pub(super) fn import_errors(&self) -> Vec<Diagnostic> {
+    pub(super) fn import_errors(&self, validation: &mut Validation) -> Vec<Diagnostic> {
         let mut importer = Importer { run: self, context: self.context(), targets: HashSet::default() };
-        self.program().root().imports.iter().filter_map(|import| importer.check(import).err()).flatten().collect()
+        let mut found = Vec::new();
+        for import in self.program().root().imports.iter() {
+            found.extend(importer.check(import).err().unwrap_or_else(|| self.validate_import(import, validation)));
+        }
+        found
+    }
+
+    /// The errors that a block has while Terraform validates it.
+    fn validate_import(&self, import: &Import, validation: &mut Validation) -> Vec<Diagnostic> {
+        let written = import.for_each.as_ref().or(import.id.as_ref()).or(import.identity.as_ref());
+        let query = written.filter(|it| !it.is_literal()).and_then(|it| self.prepare(&Site::root(), it, &[]).ok());
+        let Some(query) = query else { return Vec::new() };
+        validation.of_side_block(&self.setting, &self.state, import.span, query.needs(), |reader| {
+            reader.run(query.code(), &Site::root(), &[]).err().map(Failure::into_diagnostics)
+        })
     }
 }
 
@@ -48,6 +65,7 @@ impl Importer<'_> {
         let prepare = |written: Expression| Ok((self.run.prepare(&Site::root(), &written, &names)?, written));
         let keys: Vec<(Query, Expression)> = import.to.computed_keys().map(prepare).collect::<Diagnosed<_>>()?;
         let id = import.id.clone().map(prepare).transpose()?;
+        let identity = import.identity.clone().map(prepare).transpose()?;
         for each in repetitions {
             let keys: Vec<Value> = keys.iter().map(|key| self.key(key, each.as_slice())).collect::<Diagnosed<_>>()?;
             if let Some(error) = import.to.address_with(keys).and_then(|target| self.target_error(target)) {
@@ -55,6 +73,11 @@ impl Importer<'_> {
             }
             if let Some((query, written)) = &id
                 && let Some(error) = self.id_error(&self.answer(query, each.as_slice())?)
+            {
+                return Err(vec![error.at(written.span())]);
+            }
+            if let Some((query, written)) = &identity
+                && let Some(error) = self.identity_error(&import.resource, &self.answer(query, each.as_slice())?)
             {
                 return Err(vec![error.at(written.span())]);
             }
@@ -116,9 +139,29 @@ impl Importer<'_> {
             return Some(Diagnostic::error(Code::ImportTargetDoesNotExist, detail));
         }
         let again = if self.has(Feature::StrictImports) { self.targets.replace(target) } else { None };
-        let again = again?.to_string();
-        let error = Diagnostic::error(Code::DuplicateImport, format!("{again} is imported twice."));
-        Some(error.titled(format!("Duplicate import configuration for {again:?}")))
+        again.map(|again| duplicate_import(&again, &again))
+    }
+
+    fn identity_error(&self, target: &Address, identity: &Value) -> Option<Diagnostic> {
+        let (inner, error) = (identity.unmarked(), |detail| Diagnostic::error(Code::InvalidImportIdentity, detail));
+        if waits_for_apply(inner) {
+            return Some(error("The identity must be known in a plan.".to_owned()));
+        }
+        if inner.is_null() {
+            return Some(error("The identity must not be null.".to_owned()));
+        }
+        let program = self.run.program();
+        let (module, resource) = program.resource_at(target)?;
+        let candidate = program.schemas.whole(module, &resource.provider_name())?;
+        let Some(schema) = candidate.provider().schema(Section::Identities, &resource.ty.text).ok()? else {
+            let error = error(format!("{} has no identity, so it is imported by `id`.", resource.ty.text));
+            return Some(candidate.unknown_name(error.titled(format!("unknown identity type {:?}", resource.ty.text))));
+        };
+        let misfit =
+            convert_object(&schema, inner).err().filter(|it| inner.is_known() && !it.may_pass_in_plan(inner))?;
+        let misfit = if identity.deep_marks().is_empty() { misfit } else { misfit.concealed() };
+        let error = Diagnostic::error(Code::IncorrectValueType, format!("The identity does not fit: {misfit}."));
+        Some(candidate.breach(error, self.context.semantics.is_test))
     }
 
     fn id_error(&self, id: &Value) -> Option<Diagnostic> {

@@ -3,6 +3,7 @@
 //! A run is lazy and remembers what it has done. Each node is evaluated at most once, for all of its
 //! instances, when [`Run::evaluate`] or a query first needs it.
 
+mod action_triggers;
 mod arguments;
 mod call;
 mod doubt;
@@ -21,6 +22,7 @@ mod output;
 mod prior;
 mod protection;
 mod provider_blocks;
+mod provider_calls;
 mod query;
 mod reader;
 mod release;
@@ -39,6 +41,7 @@ mod watched;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use hclvm_vm::context::{Context, InexactSchemas};
 use hclvm_vm::diagnostic::Diagnostic;
@@ -58,7 +61,7 @@ pub use self::state::Site;
 use self::state::State;
 pub(crate) use self::state::{Conversion, InstanceId};
 pub(crate) use self::validation::Validated;
-use crate::program::Program;
+use crate::program::{Program, index_into_set};
 pub use crate::runtime::inputs::{Assignment, Inputs};
 
 /// One evaluation of a [`Program`].
@@ -79,6 +82,8 @@ struct Setting {
     variable_bytes: usize,
     host: Arc<dyn Host + Send>,
     cancelled: Arc<AtomicBool>,
+    /// Whether the expression under way has indexed a set that another release may hold as a list.
+    has_indexed_set: AtomicBool,
 }
 
 impl Setting {
@@ -100,6 +105,15 @@ impl InexactSchemas for Setting {
         let may_have = self.program.may_have_attribute(shape, name, span, |doubt| self.host.warn(doubt));
         may_have.then(|| Unknown::new(Type::Dynamic, Origins::of_schema()).into())
     }
+
+    fn element_of_set(&self, shape: &Shape, span: Span) -> Option<Value> {
+        let candidate = self.program.inexact_schema(shape).filter(|it| !it.binds(self.host.semantics().is_test))?;
+        self.has_indexed_set.store(true, Relaxed);
+        if !self.program.is_doubted(span) {
+            self.host.warn(candidate.doubt(index_into_set().at(span)));
+        }
+        Some(Unknown::new(Type::Dynamic, Origins::of_schema()).into())
+    }
 }
 
 impl Run {
@@ -108,8 +122,11 @@ impl Run {
         let state = State::new(&program);
         let variable_bytes =
             inputs.variables.values().filter_map(|given| given.span).map(|span| span.range().len()).sum();
-        let (history, validated, cancelled) = Default::default();
-        Self { setting: Setting { program, inputs, history, validated, variable_bytes, host, cancelled }, state }
+        let (history, validated, cancelled, has_indexed_set) = Default::default();
+        Self {
+            setting: Setting { program, inputs, history, validated, variable_bytes, host, cancelled, has_indexed_set },
+            state,
+        }
     }
 
     /// A new run of the same program, with the same host.

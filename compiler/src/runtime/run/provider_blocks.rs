@@ -2,21 +2,23 @@
 //!
 //! They are no nodes of the graph, since a test may replace them. So they are evaluated once the walk is over.
 
-use arcstr::ArcStr;
 use foldhash::{HashMap, HashSet};
-use hclvm_vm::context::Context;
 use hclvm_vm::diagnostic::{Code, Diagnostic};
+use hclvm_vm::id::Id;
 use hclvm_vm::semantics::Feature;
+use hclvm_vm::types::Type;
 use hclvm_vm::value::Value;
 
-use super::arguments::iterators;
-use super::state::{Health, InstanceId, Presence};
+use super::arguments::{Configuration, Typed, iterators};
+use super::evaluator::Evaluator;
+use super::reader::Reader;
+use super::state::{Evaluated, Health, InstanceId, Presence, Trust};
+use super::validation::Validation;
 use super::{Run, Site};
-use crate::config::{Arguments, Expression};
-use crate::program::{NodeId, ProviderId, cut_cycles};
+use crate::config::ProviderBlock;
+use crate::program::{Binding, NodeId, ProviderBinding, ProviderId, cut_cycles};
 
 /// What came of one block.
-#[derive(Default)]
 struct Configured {
     needs: Vec<NodeId>,
     errors: Vec<Diagnostic>,
@@ -24,8 +26,12 @@ struct Configured {
 
 impl Run {
     /// The errors of each block that configures the provider of an evaluated resource.
-    pub(super) fn provider_errors(&self) -> Vec<Diagnostic> {
-        let mut blocks = self.configure_providers();
+    pub(super) fn provider_errors(&self, validation: &mut Validation) -> Vec<Diagnostic> {
+        // With no node, there is no resource to use a provider.
+        if self.state.nodes.is_empty() {
+            return Vec::new();
+        }
+        let mut blocks = self.configure_providers(validation);
         blocks.retain(|(_, configured)| !configured.needs.is_empty() || !configured.errors.is_empty());
         if blocks.is_empty() {
             return Vec::new();
@@ -39,32 +45,58 @@ impl Run {
         }
         let evaluated = self.program().graph.ids().filter(|&id| self.needs_provider(id));
         let used: HashSet<ProviderId> = evaluated.filter_map(|id| self.program().provider_of(id)).collect();
-        blocks.into_iter().filter(|(id, _)| used.contains(id)).flat_map(|(_, configured)| configured.errors).collect()
+        let serves_function = |&(path, index): &ProviderId| {
+            let module = self.program().linked(path);
+            let name = &module.provider_blocks[index].name;
+            module.engine.has(Feature::ConfiguredFunctions)
+                && module.provider_blocks.position(name) == Some(index)
+                && module.calls_provider(name)
+        };
+        blocks
+            .into_iter()
+            .filter(|(id, _)| used.contains(id) || serves_function(id))
+            .flat_map(|(_, configured)| configured.errors)
+            .collect()
     }
 
-    fn configure_providers(&self) -> Vec<(ProviderId, Configured)> {
+    fn configure_providers(&self, validation: &mut Validation) -> Vec<(ProviderId, Configured)> {
         let (context, replaced) = (self.context(), &self.inputs().supplied.replaced_providers);
-        let mut blocks = Vec::new();
+        let (program, mut blocks) = (self.program(), Vec::new());
         // A module that has a provider block cannot be repeated.
         for &instance in self.state.by_path.iter().filter_map(|instances| instances.first()) {
             let (site, state) = (Site::new(instance, None), self.state.instance(instance));
-            let module = self.module(&site);
+            let module = program.linked(state.path);
             for (index, address) in module.provider_blocks.ids().zip(module.provider_blocks.names()) {
                 let is_replaced = instance == InstanceId::default() && replaced.iter().any(|it| it == address);
                 if is_replaced || !matches!(state.presence, Presence::Live) {
                     continue;
                 }
-                let (repetition, arguments) = &module.side_blocks[module.provider_blocks[index].position];
-                let (names, iterators, configured) = Default::default();
-                let mut walk = Configuring { run: self, context: &context, site: &site, names, iterators, configured };
-                match repetition.expression() {
-                    Some(collection) => walk.repeat(collection, "each".into(), arguments),
-                    None => walk.body(arguments),
-                }
-                let Configured { needs, mut errors } = walk.configured;
+                let dependencies = module.folder.compiled.providers[index.index()].dependencies.iter();
+                let needs = Vec::from_iter(
+                    dependencies.map(|it| program.graph.target(&program.modules, state.path, &it.target)),
+                );
+                let ProviderBinding { binding, faults } = &module.provider_bindings[index.index()];
+                let (block, mut errors) = (&module.provider_blocks[index], faults.clone());
                 // As any block is, it is skipped if what it reads has failed.
-                if needs.iter().any(|id| self.state.nodes[id.index()].health != Health::Sound) {
-                    errors.clear();
+                if needs.iter().all(|id| self.state.nodes[id.index()].health == Health::Sound) {
+                    let reader = Reader::new(&self.setting, &self.state, &context);
+                    let mut found = configure(reader, block, binding.as_ref(), &site);
+                    if !found.iter().any(Diagnostic::is_error) && !needs.is_empty() {
+                        found.extend(validation.of_side_block(
+                            &self.setting,
+                            &self.state,
+                            block.span,
+                            &needs,
+                            |reader| {
+                                let site = Site::new(reader.state.by_path[state.path.index()].first().copied()?, None);
+                                Some(configure(reader, block, binding.as_ref(), &site))
+                            },
+                        ));
+                    }
+                    let is_concealed =
+                        |error: &&mut Diagnostic| error.span.is_some_and(|it| self.sources().is_concealed(it));
+                    found.iter_mut().filter(is_concealed).for_each(Diagnostic::censor);
+                    errors.append(&mut found);
                 }
                 blocks.push(((state.path, index), Configured { needs, errors }));
             }
@@ -108,58 +140,32 @@ impl Run {
     }
 }
 
-/// The evaluation of one block.
-struct Configuring<'a> {
-    run: &'a Run,
-    context: &'a Context<'a>,
-    site: &'a Site,
-    /// Those of the enclosing loops, with their values.
-    names: Vec<ArcStr>,
-    iterators: Vec<Value>,
-    configured: Configured,
-}
-
-impl Configuring<'_> {
-    fn body(&mut self, body: &Arguments) {
-        body.attributes.iter().filter(|it| !it.value.is_literal()).for_each(|it| drop(self.value(&it.value)));
-        for block in &body.blocks {
-            match &block.dynamic {
-                Some(dynamic) => self.repeat(&dynamic.collection, dynamic.iterator.clone(), &block.arguments),
-                None => self.body(&block.arguments),
+/// What comes of evaluating a block for each element of its `for_each`, until one has an error.
+fn configure(reader: Reader, block: &ProviderBlock, binding: Option<&Binding>, site: &Site) -> Vec<Diagnostic> {
+    // The site has no block, so nothing is read of the evaluator's node.
+    let mut evaluator = Evaluator::new(reader, Id::new(0));
+    let (keeps_ephemeral, trust) = (true, Trust::Exact);
+    let mut within =
+        Configuration { site, keeps_ephemeral, is_mocked: false, reads_files: false, iterators: Vec::new(), trust };
+    let elements: Vec<Option<Value>> = match &block.for_each {
+        None => vec![None],
+        Some(_) if evaluator.is_validating() => vec![Some(Value::unknown(Type::Dynamic))],
+        Some(written) => {
+            let collection = evaluator.evaluate_within(written, &within);
+            collection.iter().filter_map(|it| iterators(&it.value)).flatten().map(Some).collect()
+        }
+    };
+    for each in elements {
+        within.iterators = Vec::from_iter(each.map(Evaluated::exact));
+        let configured = match binding {
+            Some(Binding { schema, candidate }) => {
+                evaluator.typed_body(&block.arguments, Typed { schema, candidate, span: block.span }, &mut within)
             }
+            None => evaluator.untyped_body(&block.arguments, &block.name, &mut within),
+        };
+        if configured.is_none() {
+            break;
         }
     }
-
-    /// Evaluates a body for each element, until one has an error.
-    fn repeat(&mut self, collection: &Expression, iterator: ArcStr, body: &Arguments) {
-        let (Some(collection), known) = (self.value(collection), self.configured.errors.len()) else { return };
-        self.names.push(iterator);
-        for iterator in iterators(&collection).into_iter().flatten() {
-            self.iterators.push(iterator);
-            self.body(body);
-            self.iterators.pop();
-            if self.configured.errors.len() > known {
-                break;
-            }
-        }
-        self.names.pop();
-    }
-
-    fn value(&mut self, expression: &Expression) -> Option<Value> {
-        let value = self.run.prepare(self.site, expression, &self.names).and_then(|query| {
-            self.configured.needs.extend(query.needs());
-            // A file here holds credentials, which nobody needs to have offline.
-            let answer = (!expression.reads_files())
-                .then(|| self.run.answer_in(self.context, &query, self.site, &self.iterators));
-            answer.transpose().map_err(|failure| failure.into_diagnostics())
-        });
-        value.unwrap_or_else(|mut errors| {
-            errors
-                .iter_mut()
-                .filter(|_| self.run.sources().is_concealed(expression.span()))
-                .for_each(Diagnostic::censor);
-            self.configured.errors.extend(errors);
-            None
-        })
-    }
+    evaluator.findings.diagnostics.into_iter().chain(evaluator.stop).collect()
 }

@@ -42,6 +42,10 @@ impl Query {
         &self.needs
     }
 
+    pub(super) fn code(&self) -> &CompiledExpression {
+        &self.code
+    }
+
     /// Its bytecode.
     pub fn chunk(&self) -> &Chunk {
         &self.code.chunk

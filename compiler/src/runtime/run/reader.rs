@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use arcstr::ArcStr;
 use foldhash::HashMap;
@@ -27,6 +29,8 @@ pub(super) struct Reader<'a> {
     pub history: &'a History,
     pub state: &'a State,
     pub context: &'a Context<'a>,
+    /// See [`Setting::has_indexed_set`].
+    pub(super) has_indexed_set: &'a AtomicBool,
     /// What is certain of each guessed resource: each instance that reads one may need it.
     pub(super) doubted: Memo<(InstanceId, Id<Resource>), Value>,
     /// The same for the other forms of each guessed value.
@@ -49,6 +53,7 @@ impl<'a> Reader<'a> {
             history: &setting.history,
             state,
             context,
+            has_indexed_set: &setting.has_indexed_set,
             doubted,
             converted,
             cells,
@@ -73,12 +78,15 @@ impl<'a> Reader<'a> {
         let trust = given.iter().map(|(_, trust)| *trust).max().unwrap_or_default();
         let run = |given: &[Given], doubts_types: bool| {
             let values: SmallVec<[&Value; 6]> = given.iter().map(|(value, _)| &**value).collect();
+            self.has_indexed_set.store(false, Relaxed);
             let result = if doubts_types {
                 code.chunk.run_on_guessed_types(&values, self.context)
             } else {
                 self.run_chunk(code, site.instance, None, &values)
             };
-            result.map(|value| Evaluated::new(value, trust))
+            let is_checked = code.calls_provider && trust < Trust::Incomplete;
+            let result = if is_checked { self.with_signatures(code, site, &values, result) } else { result };
+            self.unless_set_was_indexed(result).map(|value| Evaluated::new(value, trust))
         };
         let result = match (run(&given, trust >= Trust::Incomplete), trust) {
             (Err(Failure::Errors(errors)), Trust::Exact | Trust::Supplied) => {
@@ -146,7 +154,7 @@ impl<'a> Reader<'a> {
             }
             Input::RootPath => exact(self.program.linked(PathId::ROOT).module_path.clone()),
             Input::WorkingFolder => exact(self.program.working_folder.as_str().into()),
-            Input::Result { provider, function, unknown } => {
+            Input::Result { provider, function, unknown, .. } => {
                 let signature = self.program.schemas.signature(self.module(site.instance), provider, function);
                 exact(convert(unknown, &signature.map(|it| it.result).unwrap_or_default()).unwrap_or_default())
             }

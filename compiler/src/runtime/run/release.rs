@@ -1,6 +1,9 @@
 //! Errors that another release of a provider may not have, such as an index into what is now a set and was a list.
 
-use hclvm_vm::diagnostic::{Code, Diagnostic};
+use std::sync::atomic::Ordering::Relaxed;
+
+use hclvm_vm::diagnostic::Diagnostic;
+use hclvm_vm::interp::Failure;
 use hclvm_vm::types::{Constraint, Type};
 use hclvm_vm::value::Value;
 
@@ -15,6 +18,11 @@ type Blank = fn(&Value) -> Value;
 
 fn unknown(value: &Value, ty: Type) -> Value {
     unshaped(value, ty).marked(value.deep_marks())
+}
+
+/// `length([x.set[0]]) == 1` is true only in a release where it does not raise.
+fn undecided(value: Value) -> Value {
+    if value.is_wholly_known() { unknown(&value, value.ty()) } else { value }
 }
 
 impl<'a> Reader<'a> {
@@ -43,16 +51,15 @@ impl<'a> Reader<'a> {
         // What raises for some values of those types, and not for all, is no fault of the types.
         run(|object| object.map_elements(|part| unknown(part, part.ty())))?.err()?;
         let value = run(|object| object.map_elements(|part| unknown(part, Type::Dynamic)))?.ok()?;
-        let is_raised = |error: &&Diagnostic| {
-            let doubts = self.program.diagnostics().iter().filter(|it| it.code == Code::SchemaMayDiffer);
-            doubts.filter_map(|doubt| doubt.span.zip(error.span)).any(|(a, b)| a.contains(b) || b.contains(a))
-        };
-        for error in errors.iter().filter(|error| !is_raised(error)) {
+        for error in errors.iter().filter(|error| !error.span.is_some_and(|span| self.program.is_doubted(span))) {
             self.context.host.warn(candidate?.doubt(error.clone()));
         }
-        // `length([x.set[0]]) == 1` is true only in a release where it does not raise.
-        let is_decided = value.is_wholly_known();
-        Some(Evaluated::exact(if is_decided { unshaped(&value, value.ty()).marked(value.deep_marks()) } else { value }))
+        Some(Evaluated::exact(undecided(value)))
+    }
+
+    /// The result of the code that has just run, which is undecided if that indexed a set of such a schema.
+    pub(super) fn unless_set_was_indexed(&self, result: Result<Value, Failure>) -> Result<Value, Failure> {
+        if self.has_indexed_set.load(Relaxed) { result.map(undecided) } else { result }
     }
 
     /// The origin of such a schema, if other attributes in its objects could make this value fit a type.

@@ -112,7 +112,8 @@ impl Evaluator<'_> {
         let (address, supply) = self.supply(site);
         let (name, is_mocked) = (address.to_string(), supply.is_some_and(|supply| supply.kind.is_mock()));
         let (keeps_ephemeral, iterators) = (mode == Mode::Ephemeral, Vec::new());
-        let mut within = Configuration { site, keeps_ephemeral, is_mocked, iterators, trust: Trust::Exact };
+        let mut within =
+            Configuration { site, keeps_ephemeral, is_mocked, reads_files: true, iterators, trust: Trust::Exact };
         let configured = match shared.binding {
             Some(Binding { schema, candidate }) => {
                 self.typed_body(&resource.arguments, Typed { schema, candidate, span: resource.span }, &mut within)
@@ -127,6 +128,9 @@ impl Evaluator<'_> {
                 Some(binding) => binding.schema.unknown().clone(),
                 None => Unknown::new(Type::Dynamic, Origins::of_schema()).into(),
             }));
+        }
+        if mode == Mode::Action {
+            return Some(Evaluated::new(configured, within.trust));
         }
         if is_mocked && mode == Mode::Ephemeral {
             let error = Diagnostic::error(Code::MockedEphemeralResource, format!("A mock cannot open {name}."));

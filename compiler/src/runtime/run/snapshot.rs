@@ -329,10 +329,9 @@ impl Taker<'_> {
     /// A provider's configuration is recorded as `provider.aws`, or with its alias as `provider.aws["east"]`.
     fn providers(&mut self, run: &Run, site: &Site) {
         let module = run.module(site);
-        for ProviderBlock { name, position, .. } in &module.provider_blocks {
-            let arguments =
-                Value::object(self.arguments(&module.side_blocks[*position].1, None, Place::new(run, site)));
-            let key = arguments.as_record().and_then(|it| InstanceKey::new(it.get("alias")?.unmarked()));
+        for ProviderBlock { name, alias, arguments, .. } in &module.provider_blocks {
+            let arguments = Value::object(self.arguments(arguments, None, Place::new(run, site)));
+            let key = alias.as_ref().and_then(|alias| InstanceKey::new(&alias.as_str().into()));
             let address = Address { key, ..Address::new(Kind::Resource(Mode::Managed, "provider".into()), name) };
             // One that reads what has failed has no fingerprint, and the failure is reported already.
             if fingerprint(&arguments).is_none() && !self.snapshot.unreached.is_empty() {

@@ -3,28 +3,35 @@
 //! That finds faults in blocks that the plan never reaches, and in those that need a type which only a plan gives, such
 //! as that of a module's output. A condition that fails there ends the run.
 
+use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use foldhash::HashSet;
 use hclvm_vm::diagnostic::{Code, Diagnostic};
 use hclvm_vm::semantics::Phase;
+use hclvm_vm::source::Span;
 
 use super::Setting;
+use super::reader::Reader;
 use super::state::{Findings, Health, NodeState, State};
 use super::walk::{AfterFailure, Walk};
 use crate::config::Item;
 use crate::program::{NodeId, PathId, Program};
 use crate::report::{Condition, Report, Status};
 
-/// The nodes of one program in which validation has found no fault. That does not depend on the variables.
+/// The parts of one program in which validation has found no fault. That does not depend on the variables.
 #[derive(Debug)]
-pub struct Validated(Box<[AtomicBool]>);
+pub struct Validated {
+    nodes: Box<[AtomicBool]>,
+    /// The headers of `provider` and `import` blocks.
+    side_blocks: Mutex<HashSet<Span>>,
+}
 
 impl Validated {
     /// No node yet.
     pub fn new(program: &Program) -> Self {
-        Self(program.graph.ids().map(|_| AtomicBool::new(false)).collect())
+        Self { nodes: program.graph.ids().map(|_| AtomicBool::new(false)).collect(), side_blocks: Mutex::default() }
     }
 }
 
@@ -37,12 +44,14 @@ pub(super) struct Validation {
     ends_run: bool,
     /// How many of the plan's failures and errors have been left out for that reason.
     withheld: usize,
+    /// The values so far, for the blocks that are no nodes.
+    state: Option<State>,
 }
 
 impl Validation {
     /// Validates `nodes`, of which `plan` has been made already.
     pub fn run(&mut self, setting: &Setting, plan: &State, nodes: &[NodeId]) -> Result<(), Diagnostic> {
-        let flag = |id: &NodeId| Some(&setting.validated.as_ref()?.0[id.index()]);
+        let flag = |id: &NodeId| Some(&setting.validated.as_ref()?.nodes[id.index()]);
         let is_valid = |id: &NodeId| flag(id).is_some_and(|flag| flag.load(Relaxed));
         let wanted: Vec<NodeId> = nodes.iter().copied().filter(|id| !is_valid(id)).collect();
         if wanted.is_empty() {
@@ -58,12 +67,41 @@ impl Validation {
         }
         let take = |id: NodeId| (id, std::mem::take(&mut state.nodes[id.index()].findings));
         self.found = wanted.into_iter().map(take).collect();
+        self.state = Some(state);
         // A test expects failures by name, and a missing variable stops Terraform earlier still.
         let mut planned = nodes.iter().flat_map(|id| &plan.nodes[id.index()].findings.diagnostics);
         self.ends_run = self.found.iter().any(|(_, findings)| findings.conditions.iter().any(has_failed))
             && !setting.host.semantics().is_test
             && !planned.any(|found| found.code == Code::NoValueForRequiredVariable);
         Ok(())
+    }
+
+    /// The errors that `evaluate` finds in the block at `header`, which is no node, and reads `needs`.
+    pub fn of_side_block(
+        &mut self,
+        setting: &Setting,
+        plan: &State,
+        header: Span,
+        needs: &[NodeId],
+        evaluate: impl FnOnce(Reader) -> Option<Vec<Diagnostic>>,
+    ) -> Vec<Diagnostic> {
+        let valid = || setting.validated.as_ref()?.side_blocks.lock().ok();
+        if valid().is_some_and(|valid| valid.contains(&header)) {
+            return Vec::new();
+        }
+        let state = self.state.get_or_insert_with(|| with_constants(&setting.program, plan));
+        let mut context = setting.context();
+        context.semantics.phase = Phase::Validate;
+        let mut walk = Walk { setting, context: &context, state, after_failure: AfterFailure::Skip };
+        if let Err(stop) = walk.require(needs.iter().copied()) {
+            return vec![stop];
+        }
+        let mut errors = evaluate(Reader::new(setting, state, &context)).unwrap_or_default();
+        errors.retain(Diagnostic::is_error);
+        if let Some(mut valid) = valid().filter(|_| errors.is_empty()) {
+            valid.insert(header);
+        }
+        errors
     }
 
     /// Changes what the report has on a node, which is its conditions and diagnostics from the positions `first` on.

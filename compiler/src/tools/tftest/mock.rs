@@ -8,7 +8,7 @@ use hclvm_vm::source::Span;
 use super::file::take_phase;
 use super::reference::Target;
 use crate::address::{Kind, Mode};
-use crate::config::{Block, Body, Expression};
+use crate::config::{Block, Body, Expression, ProviderBlock};
 
 pub(super) const OVERRIDES: [&str; 3] = ["override_resource", "override_data", "override_module"];
 
@@ -18,6 +18,8 @@ pub(super) struct Provider {
     pub address: String,
     /// What it makes up, unless it is the real provider.
     pub mock: Option<Mock>,
+    /// What it gives the real provider.
+    pub real: Option<ProviderBlock>,
 }
 
 #[derive(Default)]
@@ -56,8 +58,11 @@ impl Provider {
                 let detail = format!("This file configures {address} twice.");
                 errors.push(Diagnostic::error(Code::DuplicateProviderBlock, detail).at(block.header));
             }
-            let mock = (block.kind.text == "mock_provider").then(|| Mock::decode(block.body, errors));
-            providers.push(Self { address, mock });
+            providers.push(if block.kind.text == "mock_provider" {
+                Self { address, mock: Some(Mock::decode(block.body, errors)), real: None }
+            } else {
+                Self { address, mock: None, real: Some(ProviderBlock::decode(block, errors)) }
+            });
         }
         providers
     }

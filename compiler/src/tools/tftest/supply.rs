@@ -6,7 +6,7 @@ use hclvm_vm::semantics::{Feature, Phase};
 use hclvm_vm::value::Value;
 
 use super::file::{RunBlock, TestFile};
-use super::mock::{Mock, Override, Provider, Values};
+use super::mock::{Override, Provider, Values};
 use super::variables::TestScope;
 use crate::address::{Address, Mode};
 use crate::config::{Item, Resource};
@@ -26,8 +26,12 @@ impl<'a> Supplier<'a> {
     pub fn supplied(&self) -> Diagnosed<Supplied> {
         self.check_providers()?;
         self.check_targets()?;
-        let mut supplied =
-            Supplied { made_up: self.made_up, replaced_providers: self.replaced_providers(), ..Supplied::default() };
+        let mut supplied = Supplied {
+            made_up: self.made_up,
+            replaced_providers: self.replaced_providers(),
+            provider_faults: self.provider_faults(),
+            ..Supplied::default()
+        };
         let mut own: HashMap<Address, Vec<&Override>> = HashMap::default();
         for written in self.file.overrides.iter().chain(&self.run.overrides) {
             own.entry(written.target.address.block()).or_default().push(written);
@@ -38,7 +42,7 @@ impl<'a> Supplier<'a> {
         for node in blocks(self.program) {
             let address = self.program.address(node);
             let resource = resource(self.program, node);
-            let mock = resource.and_then(|resource| self.mock_of(node, resource));
+            let mock = resource.and_then(|resource| self.provider_of(node, resource)?.mock.as_ref());
             let mut add = |address: &Address, values: Option<&Values>, default_during: Option<Phase>| {
                 let during = values.and_then(|values| values.during).or(default_during);
                 let supply = self.supply(resource, values, during)?;
@@ -111,12 +115,29 @@ impl<'a> Supplier<'a> {
         self.file.providers.iter().find(|provider| provider.address == address)
     }
 
-    /// The mock that serves a resource, through the `providers` of each call above it and of the run.
-    fn mock_of(&self, node: &Node, resource: &Resource) -> Option<&'a Mock> {
+    /// What is wrong with the file's `provider` blocks. Some engines look only at those that serve a resource.
+    fn provider_faults(&self) -> Vec<Diagnostic> {
+        let serves_resource = |provider: &Provider| {
+            let mut used =
+                blocks(self.program).filter_map(|node| self.provider_of(node, resource(self.program, node)?));
+            used.any(|it| it.address == provider.address)
+        };
+        let is_checked_whole = self.program.engine().has(Feature::TestGraph);
+        let faults = |provider: &Provider| {
+            let faults = self.program.provider_faults(provider.real.as_ref()?);
+            (!faults.is_empty() && (is_checked_whole || serves_resource(provider))).then_some(faults)
+        };
+        // In JSON, nothing tells a block from an argument.
+        let native = self.file.providers.iter().filter(|_| !self.file.path.ends_with(".json"));
+        native.filter_map(faults).flatten().collect()
+    }
+
+    /// The block that serves a resource, through the `providers` of each call above it and of the run.
+    fn provider_of(&self, node: &Node, resource: &Resource) -> Option<&'a Provider> {
         let written = resource.provider_configuration();
         let calls = self.program.calls_above(node);
         let address = calls.fold(written.as_str(), |inside, call| call.providers.outside(inside).unwrap_or(inside));
-        self.provider(address)?.mock.as_ref()
+        self.provider(address)
     }
 
     fn supply(&self, resource: Option<&Resource>, values: Option<&Values>, during: Option<Phase>) -> Diagnosed<Supply> {

@@ -106,7 +106,7 @@ impl Request<'_> {
         let is_due = match self.mode {
             Mode::Managed => self.is_applying() && (change == Change::Certain || self.prior.is_none()),
             Mode::Data => self.deferral() == Change::None,
-            Mode::Ephemeral => self.deferral() == Change::None && is_test,
+            Mode::Ephemeral | Mode::Action => self.deferral() == Change::None && is_test,
         };
         let is_certain = change == Change::Certain && (is_test || model.is_presumed_new);
         draft.wait = match self.wait_for_creation() {

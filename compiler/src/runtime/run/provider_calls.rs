@@ -1,0 +1,55 @@
+//! Runs an expression again, with its calls of providers' functions held to their signatures.
+
+use hclvm_vm::interp::Failure;
+use hclvm_vm::source::Span;
+use hclvm_vm::value::Value;
+
+use super::Site;
+use super::reader::Reader;
+use crate::program::{Candidate, CompiledExpression, Input};
+
+/// A call whose provider has a schema.
+struct Call<'a> {
+    /// Where the function is named.
+    span: Span,
+    function: &'a str,
+    expands: bool,
+    candidate: &'a Candidate,
+}
+
+impl Reader<'_> {
+    /// The result of code that gave `unchecked`. Only a schema that binds changes it: another raises doubts.
+    pub(super) fn with_signatures(
+        &self,
+        code: &CompiledExpression,
+        site: &Site,
+        values: &[&Value],
+        unchecked: Result<Value, Failure>,
+    ) -> Result<Value, Failure> {
+        let (module, is_test) = (self.module(site.instance), self.semantics().is_test);
+        let calls = code.inputs.iter().filter_map(|input| {
+            let Input::Result { provider, function, call, expands, .. } = input else { return None };
+            let candidate = self.program.schemas.of_provider(module, provider)?;
+            Some(Call { span: *call, function, expands: *expands, candidate })
+        });
+        let (binding, doubtful): (Vec<_>, Vec<_>) = calls.partition(|call| call.candidate.binds(is_test));
+        let run = |calls: &[Call]| {
+            let check = |span: Span, arguments: &[&Value]| {
+                let call = calls.iter().find(|call| call.span.start == span.start)?;
+                Some(call.candidate.call_error(call.function, arguments, call.expands)?.at(call.span))
+            };
+            code.chunk.run(values, &self.context.checking_calls(&check))
+        };
+        let result = if binding.is_empty() { unchecked } else { run(&binding) };
+        if result.is_ok()
+            && let Some(first) = doubtful.first()
+            && let Err(Failure::Errors(errors)) = run(&doubtful)
+        {
+            for error in errors {
+                let call = doubtful.iter().find(|call| Some(call.span) == error.span).unwrap_or(first);
+                self.context.host.warn(call.candidate.doubt(error));
+            }
+        }
+        result
+    }
+}
