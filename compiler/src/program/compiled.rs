@@ -9,7 +9,7 @@ use hclvm_vm::source::FileId;
 
 use super::conformity::ProviderUses;
 use super::{Dependency, Input, ModuleScope, Part};
-use crate::config::{Arguments, Call, Expression, Item, Module, Resource, Rule};
+use crate::config::{ActionTrigger, Arguments, Call, Expression, Item, Module, ProviderBlock, Resource, Rule};
 use crate::lower::lack;
 use crate::syntax::FreeName;
 use crate::syntax::ast::{Expr, ExprId};
@@ -19,6 +19,8 @@ pub(crate) struct CompiledExpression {
     pub chunk: Chunk,
     /// What to pass for each of the chunk's inputs.
     pub inputs: Box<[Input]>,
+    /// Whether one of them is the result of a provider's function.
+    pub calls_provider: bool,
 }
 
 impl CompiledExpression {
@@ -41,6 +43,12 @@ pub(crate) struct CompiledItem {
     pub is_situated: bool,
 }
 
+/// What compiling one `provider` block found. Its errors are raised when it is evaluated.
+pub(crate) struct CompiledProvider {
+    pub dependencies: Vec<Dependency>,
+    pub(super) uses: ProviderUses,
+}
+
 /// One folder, compiled.
 pub(crate) struct Compiled {
     /// Boxed, so that the table is small enough to stay in the cache.
@@ -49,15 +57,16 @@ pub(crate) struct Compiled {
     pub items: Vec<CompiledItem>,
     /// What each argument of each call depends on.
     pub arguments: Vec<Vec<Vec<Dependency>>>,
+    pub providers: Vec<CompiledProvider>,
     pub(super) uses: ProviderUses,
 }
 
 impl Compiled {
     pub fn new(module: &Module) -> Self {
-        let compiled =
-            Self { codes: HashMap::default(), items: Vec::new(), arguments: Vec::new(), uses: ProviderUses::default() };
-        let scope = ModuleScope::new(module);
+        let (codes, items, arguments, providers, uses) = Default::default();
+        let (compiled, scope) = (Self { codes, items, arguments, providers, uses }, ModuleScope::new(module));
         let mut compiler = Compiler { module, scope, compiled, errors: Vec::new(), is_situated: false };
+        module.provider_blocks.iter().for_each(|block| compiler.provider(block));
         module.items().for_each(|item| compiler.item(item));
         Self { uses: compiler.scope.uses, ..compiler.compiled }
     }
@@ -156,7 +165,37 @@ impl Compiler<'_> {
         }
     }
 
+    fn provider(&mut self, block: &ProviderBlock) {
+        if let Some(collection) = &block.for_each {
+            self.expression(collection, Part::Repetition);
+            self.scope.bound.push("each".into());
+        }
+        self.arguments(&block.arguments);
+        self.scope.bound.clear();
+        self.errors.clear();
+        self.is_situated = false;
+        let (dependencies, uses) = (self.scope.take_dependencies(), std::mem::take(&mut self.scope.uses));
+        self.compiled.providers.push(CompiledProvider { dependencies, uses });
+    }
+
+    fn action_trigger(&mut self, trigger: &ActionTrigger) {
+        trigger.condition.iter().for_each(|condition| self.expression(condition, Part::Ordering));
+        for written in &trigger.actions {
+            written.computed_keys().for_each(|key| self.expression(&key, Part::Ordering));
+            let action = written.action_with(std::iter::repeat(0_usize.into()));
+            if let Some(action) = action.filter(|action| self.module.block(action).is_none()).map(|it| it.block()) {
+                let error = Diagnostic::error(Code::InvalidActionTrigger, format!("This module declares no {action}."));
+                let error = error.titled("action_trigger actions references non-existent action").at(written.span());
+                self.errors
+                    .push(error.suggest(&action.to_string(), self.scope.candidates(self.module.resources.names())));
+            }
+        }
+    }
+
     fn resource(&mut self, resource: &Resource) {
+        resource.action_triggers.iter().for_each(|trigger| self.action_trigger(trigger));
+        // A trigger is evaluated after the walk, so its resource does not wait for what it reads.
+        self.scope.take_dependencies();
         if let Some(expression) = resource.repetition.expression() {
             self.expression(expression, Part::Repetition);
         }

@@ -22,13 +22,13 @@ use crate::program::{Node, PathId, Program};
 #[derive(Debug, Default)]
 pub(crate) struct ValidModules(RwLock<HashSet<u64>>);
 
-/// Whether the tree is found valid with each folder gone through at most once. If not, it may yet be.
-pub(super) fn is_valid_without_repeats(setting: &Setting, plan: &State) -> bool {
+/// The state of a validation that went through each folder at most once, if that shows the whole tree to be valid.
+pub(super) fn validate_without_repeats(setting: &Setting, plan: &State) -> Option<State> {
     let (program, graph) = (&*setting.program, &setting.program.graph);
     let has_no_repeats = setting.valid_modules.is_none() && graph.paths().len() == program.modules.len();
     // Supplied outputs may stand for the one call that is gone through.
     if has_no_repeats || graph.paths().len() == 1 || !setting.inputs.supplied.is_empty() {
-        return false;
+        return None;
     }
     let digests = digests(program);
     let shares = shares(program, &digests, setting.valid_modules.as_deref());
@@ -50,14 +50,14 @@ pub(super) fn is_valid_without_repeats(setting: &Setting, plan: &State) -> bool 
     }
     let is_clean = |node: &NodeState| node.health == Health::Sound && !node.findings.conditions.iter().any(has_failed);
     if validate(setting, &mut state, &wanted).is_err() || !wanted.iter().all(|id| is_clean(&state.nodes[id.index()])) {
-        return false;
+        return None;
     }
     // Each root must come upon its own warnings, and a doubt that linking has raised is not raised again.
     let has_doubts = program.diagnostics().iter().any(|found| found.code == Code::SchemaMayDiffer);
     if let Some(valid) = setting.valid_modules.as_ref().filter(|_| !has_doubts && setting.host.warnings().is_empty()) {
         valid.0.write().unwrap_or_else(PoisonError::into_inner).extend(&digests[1..]);
     }
-    true
+    Some(state)
 }
 
 /// How much of a call path is to be validated, with the variables of the modules that it calls in place of its own.
