@@ -39,7 +39,7 @@ pub(crate) fn afford(ticks: usize) -> bool {
     OWED.get() <= ALLOWED.get()
 }
 
-/// The result of `work` that pays for nothing, and the ticks that it notes.
+/// The result of `work`, and the ticks that it notes. It must not [`take`] the debt.
 pub(crate) fn measure<T>(work: impl FnOnce() -> T) -> (T, usize) {
     let before = OWED.get();
     (work(), OWED.get().wrapping_sub(before) as usize)

@@ -300,6 +300,7 @@ fn what_a_shared_module_reads_of_its_root_is_validated_for_each() {
     project.write("net/name.txt", "");
     (0..199).for_each(|number| project.write(&format!("envs/{number:03}/name.txt"), ""));
     let report = scan(&project, &["--only", "check"]);
+    assert_eq!(column(&report["findings"], "summary"), ["Invalid function argument"]);
     assert_eq!(report["findings"][0]["folders"], json!(["envs/199"]), "{report}");
 }
 
@@ -309,6 +310,7 @@ fn each_call_of_a_shared_module_has_its_arguments_validated() {
     let call = |name, port| format!("module \"{name}\" {{\n source = \"../../net\"\n count = 0\n port = {port}\n}}\n");
     project.write("envs/199/main.tf", &[call("good", 8080), call("bad", 80)].concat());
     let report = scan(&project, &["--only", "check"]);
+    assert_eq!(column(&report["findings"], "summary"), ["Invalid value for variable"]);
     assert_eq!(report["findings"][0]["folders"], json!(["envs/199"]), "{report}");
 }
 
@@ -316,5 +318,6 @@ fn each_call_of_a_shared_module_has_its_arguments_validated() {
 fn a_fault_that_only_validation_finds_is_reported_for_every_caller() {
     let project = callers_of_net("resource \"terraform_data\" \"never\" {\n count = 0\n input = [1][2]\n}\n");
     let report = scan(&project, &["--only", "check"]);
+    assert_eq!(column(&report["findings"], "summary"), ["Invalid index"]);
     assert_eq!(report["findings"][0]["folders"].as_array().unwrap().len(), 201, "{report}");
 }

@@ -60,15 +60,17 @@ mod tests {
 
     /// A constraint, and a value that most often fits it.
     fn cases() -> impl Strategy<Value = (Constraint, Value)> {
-        let forms = select(vec![Form::String, Form::Number, Form::Bool]).prop_map(Constraint::new);
+        let forms =
+            select(vec![Form::String, Form::String, Form::Number, Form::Bool, Form::Any]).prop_map(Constraint::new);
         let scalars =
             select(vec![Value::NULL, Value::null(Type::Number), "1".into(), "1".into(), 1.into(), true.into()]);
         (forms, scalars).prop_recursive(3, 12, 3, |inner| {
-            let collection = (inner.clone(), 0..3_usize, 0..3_usize).prop_map(|((element, value), kind, length)| {
+            let collection = (inner.clone(), 0..4_usize, 0..3_usize).prop_map(|((element, value), kind, length)| {
                 let (element, values) = (Box::new(element), [value, Value::NULL].into_iter().take(length));
                 match kind {
                     0 => (Constraint::new(Form::List(element)), Value::tuple(values)),
                     1 => (Constraint::new(Form::Set(element)), Value::tuple(values)),
+                    2 => (Constraint::new(Form::Tuple(vec![*element; length])), Value::tuple(values)),
                     _ => (Constraint::new(Form::Map(element)), Value::object(["a", "b"].into_iter().zip(values))),
                 }
             });
@@ -95,7 +97,7 @@ mod tests {
 
         #[test]
         fn agrees_with_the_general_way((constraint, value) in cases()) {
-            prop_assert_eq!(fit(&constraint, &value), constraint.complete_and_convert(&value).ok());
+            prop_assert_eq!(constraint.apply(&value).ok(), constraint.complete_and_convert(&value).ok());
         }
     }
 }

@@ -44,7 +44,7 @@ pub(super) fn validate_without_repeats(setting: &Setting, plan: &State) -> Optio
         if share == Share::All || share == Share::Situated && is_situated[id.index()] {
             wanted.push(id);
         } else if matches!(item, Item::Output(_) | Item::Close(_)) {
-            // Their readers would wait for all that is behind them.
+            // Validation reads no value of these, but a reader would have the whole module evaluated first.
             state.nodes[id.index()] = NodeState::sound();
         }
     }

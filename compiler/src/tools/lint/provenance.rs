@@ -8,7 +8,7 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use foldhash::quality::FixedState;
 use hclvm_vm::builtins::Function;
 use hclvm_vm::id::Id;
-use hclvm_vm::source::Span;
+use hclvm_vm::source::FileId;
 use hclvm_vm::types::{Constraint, Form};
 use hclvm_vm::value::Value;
 use smallvec::SmallVec;
@@ -46,18 +46,17 @@ impl<'a> Selector<'a> {
 
 /// The steps that are still to be taken: the next one, and the rest. Each lives in the call that added it.
 #[derive(Clone, Copy)]
-struct Steps<'s, 'a>(Option<(Selector<'a>, &'s Steps<'s, 'a>)>);
+struct Selectors<'s, 'a>(Option<(Selector<'a>, &'s Selectors<'s, 'a>)>);
 
-impl<'a> Steps<'_, 'a> {
-    /// These steps, after `first`.
-    fn after(&self, first: Selector<'a>) -> Steps<'_, 'a> {
-        Steps(Some((first, self)))
+impl<'a> Selectors<'_, 'a> {
+    fn preceded_by(&self, first: Selector<'a>) -> Selectors<'_, 'a> {
+        Selectors(Some((first, self)))
     }
 
-    /// Calls `take` with these steps, after all of `first`.
-    fn after_all(&self, first: &[Selector<'a>], take: &mut dyn FnMut(&Steps<'_, 'a>)) {
+    /// Calls `take` with all of `first` and then these, since the longer list lives on the stack.
+    fn preceded_by_all(&self, first: &[Selector<'a>], take: &mut dyn FnMut(&Selectors<'_, 'a>)) {
         match first.split_last() {
-            Some((&last, before)) => self.after(last).after_all(before, take),
+            Some((&last, before)) => self.preceded_by(last).preceded_by_all(before, take),
             None => take(self),
         }
     }
@@ -92,7 +91,7 @@ pub(super) struct Scope<'s, 'a> {
 }
 
 /// What a dotted name stands for: the collection of the loop or block that binds its root, and a digest of its names.
-pub(super) type Meaning = (Option<Span>, u64);
+pub(super) type Meaning = (Option<(FileId, ExprId)>, u64);
 
 impl Scope<'_, '_> {
     /// The meaning of an expression, if it is a dotted name.
@@ -104,21 +103,22 @@ impl Scope<'_, '_> {
         }
         let Expr::Name(root) = &self.ast[id] else { return None };
         root.hash(&mut names);
-        let of_loop = self.loops.iter().rfind(|each| binds(each, root)).map(|each| self.ast.span(each.collection));
-        let of_block = || Some(self.repeats.iter().rfind(|it| it.name() == Some(root))?.expression().span());
-        Some((of_loop.or_else(of_block), names.finish()))
+        let of_loop = self.loops.iter().rfind(|each| binds(each, root)).map(|each| (self.ast, each.collection));
+        let of_block = self.repeats.iter().rfind(|it| it.name() == Some(root)).map(|it| it.expression());
+        let collection = of_loop.or(of_block.map(|it| (&*it.ast, it.id)));
+        Some((collection.map(|(ast, id)| (ast.span(id).file, id)), names.finish()))
     }
 }
 
 /// Whether a loop has a variable of this name.
-pub(super) fn binds(each: &For, name: &str) -> bool {
+fn binds(each: &For, name: &str) -> bool {
     each.value_name.text == name || each.key_name.as_ref().is_some_and(|key| key.text == name)
 }
 
 /// Where the value of `id` comes from, or the part of it that `within` selects.
 pub(super) fn of<'a>(module: &'a Module, scope: Scope<'_, 'a>, id: ExprId, within: &[Selector<'a>]) -> Provenance<'a> {
     let mut search = Search { module, found: Provenance::default(), steps_left: Search::STEPS };
-    Steps(None).after_all(within, &mut |path| search.expression(scope, id, path));
+    Selectors(None).preceded_by_all(within, &mut |path| search.expression(scope, id, path));
     search.found
 }
 
@@ -132,7 +132,7 @@ impl<'a> Search<'a> {
     /// This bounds the depth of the search as well as its time.
     const STEPS: usize = 400;
 
-    fn expression(&mut self, scope: Scope<'_, 'a>, id: ExprId, path: &Steps<'_, 'a>) {
+    fn expression(&mut self, scope: Scope<'_, 'a>, id: ExprId, path: &Selectors<'_, 'a>) {
         if self.steps_left == 0 {
             self.found.is_open = true;
             return;
@@ -141,11 +141,15 @@ impl<'a> Search<'a> {
         let ast = scope.ast;
         match (&ast[ast.unwrapped(id)], path.0) {
             (Expr::Name(name), _) => self.name(scope, name, path),
-            (Expr::Attr(target, name), _) => self.expression(scope, *target, &path.after(Selector::Name(&name.text))),
-            (Expr::Index(target, key), _) => self.expression(scope, *target, &path.after(Selector::of_key(ast, *key))),
+            (Expr::Attr(target, name), _) => {
+                self.expression(scope, *target, &path.preceded_by(Selector::Name(&name.text)))
+            }
+            (Expr::Index(target, key), _) => {
+                self.expression(scope, *target, &path.preceded_by(Selector::of_key(ast, *key)))
+            }
             (Expr::Conditional { then, otherwise, .. }, _) => self.all(scope, &[*then, *otherwise], path),
             (Expr::Call(call), _) if let Some(function) = call.function => match call.args[..] {
-                [list] if call.expand_last => self.call(scope, function, &[list], &path.after(Selector::Any)),
+                [list] if call.expand_last => self.call(scope, function, &[list], &path.preceded_by(Selector::Any)),
                 _ if call.expand_last => self.found.is_open = true,
                 _ => self.call(scope, function, &call.args, path),
             },
@@ -168,21 +172,23 @@ impl<'a> Search<'a> {
                 }
             }
             (Expr::Splat { source, each }, Some((_, rest))) => {
-                rest.after_all(&splat_selectors(ast, *each), &mut |path| {
+                let selectors = splat_selectors(ast, *each);
+                self.steps_left = self.steps_left.saturating_sub(selectors.len());
+                rest.preceded_by_all(&selectors, &mut |path| {
                     // What is no sequence is its own only element.
                     self.expression(scope, *source, path);
-                    self.expression(scope, *source, &path.after(Selector::Any));
+                    self.expression(scope, *source, &path.preceded_by(Selector::Any));
                 });
             }
             _ => self.found.is_open = true,
         }
     }
 
-    fn all(&mut self, scope: Scope<'_, 'a>, ids: &[ExprId], path: &Steps<'_, 'a>) {
+    fn all(&mut self, scope: Scope<'_, 'a>, ids: &[ExprId], path: &Selectors<'_, 'a>) {
         ids.iter().for_each(|&id| self.expression(scope, id, path));
     }
 
-    fn call(&mut self, scope: Scope<'_, 'a>, function: Function, args: &[ExprId], path: &Steps<'_, 'a>) {
+    fn call(&mut self, scope: Scope<'_, 'a>, function: Function, args: &[ExprId], path: &Selectors<'_, 'a>) {
         use Function::*;
         match (function, args, path.0) {
             (Try | ToBool | ToNumber | ToString | ToList | ToSet | ToMap | Sensitive | NonSensitive, ..) => {
@@ -193,35 +199,37 @@ impl<'a> Search<'a> {
             }
             (Values | Slice, _, Some((Selector::Name(_), _))) => {}
             (Values | Slice, &[from, ..], Some((_, rest))) | (ZipMap, &[_, from], Some((_, rest))) => {
-                self.expression(scope, from, &rest.after(Selector::Any));
+                self.expression(scope, from, &rest.preceded_by(Selector::Any));
             }
             (Lookup, &[object, key, ref fallback @ ..], _) => {
-                self.expression(scope, object, &path.after(Selector::of_key(scope.ast, key)));
+                self.expression(scope, object, &path.preceded_by(Selector::of_key(scope.ast, key)));
                 self.all(scope, fallback, path);
             }
             (Element | One, &[list, ..], _) => {
                 // `one([])` is null.
                 self.found.is_open = true;
-                self.expression(scope, list, &path.after(Selector::Any));
+                self.expression(scope, list, &path.preceded_by(Selector::Any));
             }
             (Flatten, &[list], Some(_)) => {
                 const DEEPEST: usize = 4;
                 self.found.is_open = true;
                 for depth in 0..DEEPEST {
-                    path.after_all(&[Selector::Any; DEEPEST][..depth], &mut |path| self.expression(scope, list, path));
+                    path.preceded_by_all(&[Selector::Any; DEEPEST][..depth], &mut |path| {
+                        self.expression(scope, list, path)
+                    });
                 }
             }
             _ => self.found.is_open = true,
         }
     }
 
-    fn name(&mut self, scope: Scope<'_, 'a>, name: &str, path: &Steps<'_, 'a>) {
+    fn name(&mut self, scope: Scope<'_, 'a>, name: &str, path: &Selectors<'_, 'a>) {
         if let Some(at) = scope.loops.iter().rposition(|each| binds(each, name)) {
             let (each, outside) = (scope.loops[at], Scope { loops: &scope.loops[..at], ..scope });
             if each.key_name.as_ref().is_some_and(|key| key.text == name) {
                 self.found.is_open = true;
             } else {
-                self.expression(outside, each.collection, &path.after(Selector::Any));
+                self.expression(outside, each.collection, &path.preceded_by(Selector::Any));
             }
             return;
         }
@@ -230,7 +238,7 @@ impl<'a> Search<'a> {
             (Some(at), _, Some((Selector::Name("value"), rest))) => {
                 let collection = scope.repeats[at].expression();
                 let outside = Scope { ast: &collection.ast, loops: &[], repeats: &scope.repeats[..at] };
-                self.expression(outside, collection.id, &rest.after(Selector::Any));
+                self.expression(outside, collection.id, &rest.preceded_by(Selector::Any));
             }
             (None, "local", Some((Selector::Name(name), rest))) if let Some(local) = self.module.locals.named(name) => {
                 self.expression(Scope { ast: &local.value.ast, loops: &[], repeats: &[] }, local.value.id, rest);
@@ -244,7 +252,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn variable(&mut self, id: Id<Variable>, path: &Steps<'_, 'a>) {
+    fn variable(&mut self, id: Id<Variable>, path: &Selectors<'_, 'a>) {
         let (variable, whole) = (&self.module.variables[id], Omission { variable: id, path: Path::new() });
         if path.0.is_some() {
             self.declared(&variable.constraint, &whole, path);
@@ -258,7 +266,7 @@ impl<'a> Search<'a> {
     }
 
     /// Follows `path` into the type of the part `at`.
-    fn declared(&mut self, constraint: &'a Constraint, at: &Omission, path: &Steps<'_, 'a>) {
+    fn declared(&mut self, constraint: &'a Constraint, at: &Omission, path: &Selectors<'_, 'a>) {
         let Some((wanted, rest)) = path.0 else {
             self.found.is_open = true;
             return;

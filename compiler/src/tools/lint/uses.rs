@@ -6,9 +6,8 @@ use hclvm_vm::builtins::Function;
 
 use super::omission::Omission;
 use super::place::Role;
-use super::provenance::{Selector, binds, splat_selectors};
+use super::provenance::{Selector, splat_selectors};
 use super::subject::Subject;
-use super::trace::Assumptions;
 use crate::syntax::ast::{BinaryOp, Expr, ExprId};
 
 /// The omissions that may make the subject raise, or pass over a fallback.
@@ -30,47 +29,17 @@ struct Uses<'s, 'a> {
 
 impl<'a> Uses<'_, 'a> {
     fn note(&mut self, id: ExprId) {
-        let omissions = self.subject.omissions(id);
-        // Most uses are behind a test of the very same expression, and a trace of each would only confirm that.
-        if omissions.iter().any(|it| !self.found.contains(it)) && !self.is_tested(id) {
-            self.found.extend(omissions);
-        }
+        self.found.extend(self.subject.omissions(id));
     }
 
     fn note_within(&mut self, id: ExprId, within: &[Selector<'a>]) {
         self.found.extend(self.subject.provenance(id, within).omissions);
     }
 
-    /// Whether an expression is evaluated only where a `?:`, an `if` or a `for_each` has found that it is not null.
-    fn is_tested(&self, id: ExprId) -> bool {
-        const MOST_ANCESTORS: usize = 32;
-        let (subject, ast, mut guards) = (self.subject, self.subject.ast, Vec::new());
-        let reads_from = |each| ast.descendants(id).any(|it| matches!(&ast[it], Expr::Name(name) if binds(each, name)));
-        let mut repeats = &subject.place.repeats[..];
-        for (parent, child) in subject.lineage().ancestors(id).take(MOST_ANCESTORS) {
-            match &ast[parent] {
-                &Expr::Conditional { condition, then, .. } if child != condition => {
-                    guards.push((condition, child == then))
-                }
-                Expr::For(each) if child != each.collection => {
-                    guards.extend(each.filter.filter(|&filter| filter != child).map(|filter| (filter, true)));
-                    // Further out, the name means something else.
-                    if reads_from(each) {
-                        repeats = &[];
-                        break;
-                    }
-                }
-                _ => {}
-            }
-        }
-        Assumptions::on_the_way(subject.tracing.module, repeats, ast, &guards).deny_null(ast, id)
-    }
-
     fn operation(&mut self, id: ExprId) {
         let ast = self.subject.ast;
         match &ast[id] {
             Expr::Binary(BinaryOp::Equal | BinaryOp::NotEqual, ..) => {}
-            _ if ast.dotted_pair(id).is_some_and(|(root, _)| root == "var" || root == "local") => {}
             operation @ (Expr::Attr(..) | Expr::Index(..) | Expr::Unary(..) | Expr::Binary(..) | Expr::Template(_)) => {
                 operation.for_each_child(|operand| self.note(operand));
             }

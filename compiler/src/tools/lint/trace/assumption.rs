@@ -61,18 +61,6 @@ impl<'a> Assumptions<'a> {
         self.each.is_empty()
     }
 
-    /// Whether they have it that an expression is not null.
-    pub fn deny_null(&self, ast: &Ast, id: ExprId) -> bool {
-        self.each.iter().any(|it| match it.ast[it.id] {
-            Expr::Binary(op @ (BinaryOp::Equal | BinaryOp::NotEqual), tested, null) => {
-                matches!(it.ast[null], Expr::Null)
-                    && it.value.as_bool() == Some(op == BinaryOp::NotEqual)
-                    && it.ast.is_same(tested, ast, id)
-            }
-            _ => false,
-        })
-    }
-
     /// What they say of an expression.
     pub(super) fn value_of(&self, ast: &Ast, id: ExprId) -> Option<Value> {
         self.each.iter().find_map(|assumption| assumption.value_of(ast, id))

@@ -43,7 +43,7 @@ pub(in crate::tools::lint) struct Tracing<'a> {
     instances: Memo<Vec<Instance>>,
     readers: OnceCell<HashMap<Id<Variable>, Vec<Reader>>>,
     pub(super) chunks: Chunks,
-    /// Those behind each dotted name.
+    /// The omissions that may make each dotted name null.
     pub omissions: RefCell<HashMap<Meaning, Omissions>>,
     /// How many more expressions may be visited for the current subject.
     budget: Cell<usize>,
