@@ -11,7 +11,7 @@ use hclvm_vm::id::Id;
 use hclvm_vm::limits::Halt;
 use hclvm_vm::source::Span;
 
-use super::{Dependency, Linked, ModuleId, Target, cycle};
+use super::{Attributes, Dependency, Linked, ModuleId, Target, cycle};
 use crate::address::Address;
 use crate::config::{Call, Item};
 
@@ -63,6 +63,8 @@ pub struct Edge {
     pub to: NodeId,
     /// The reference. There is none from a node to the call that it is inside, or from the call's close to it.
     pub span: Option<Span>,
+    /// Those that any of the references read.
+    pub(crate) attributes: Attributes,
 }
 
 /// The nodes of a program, and what each waits for. It has no cycles: an edge that closed one is left out.
@@ -92,7 +94,12 @@ impl Graph {
         for index in 0..graph.nodes.len() {
             graph.find_edges(&graph.nodes[index], modules, &mut edges);
             edges.sort_by_key(|edge| edge.to);
-            edges.dedup_by_key(|edge| edge.to);
+            edges.dedup_by(|later, first| {
+                if later.to == first.to {
+                    first.attributes = first.attributes.or(later.attributes);
+                }
+                later.to == first.to
+            });
             let first = graph.edges.len() as u32;
             graph.edges.append(&mut edges);
             graph.nodes[index].edges = first..graph.edges.len() as u32;
@@ -217,8 +224,11 @@ impl Graph {
 
     fn find_edges(&self, node: &Node, modules: &[Linked], edges: &mut Vec<Edge>) {
         let mut add = |path, dependencies: &[Dependency]| {
-            let edge =
-                |found: &Dependency| Edge { to: self.target(modules, path, &found.target), span: Some(found.span) };
+            let edge = |found: &Dependency| Edge {
+                to: self.target(modules, path, &found.target),
+                span: Some(found.span),
+                attributes: found.attributes,
+            };
             edges.extend(dependencies.iter().map(edge));
         };
         let path = self.path(node.path);
@@ -237,7 +247,11 @@ impl Graph {
             {
                 add(caller, &calling.folder.compiled.arguments[call.index()][argument.index()]);
             }
-            edges.push(Edge { to: self.find(modules, caller, Item::Call(call)), span: None });
+            edges.push(Edge {
+                to: self.find(modules, caller, Item::Call(call)),
+                span: None,
+                attributes: Attributes::ALL,
+            });
         }
         if let Item::Close(call) = node.item {
             let inside = self
@@ -246,7 +260,7 @@ impl Graph {
                 .into_iter()
                 .flat_map(|child| (child.first_node..).take(modules[child.module].item_count()).map(NodeId::new));
             let start = self.find(modules, node.path, Item::Call(call));
-            edges.extend(inside.chain([start]).map(|to| Edge { to, span: None }));
+            edges.extend(inside.chain([start]).map(|to| Edge { to, span: None, attributes: Attributes::ALL }));
         }
     }
 }

@@ -3,6 +3,7 @@
 //! Each folder is compiled by itself and kept in a [`Library`]. Linking then finds where each call leads, and makes
 //! one graph of the whole tree.
 
+mod attributes;
 mod catalog;
 mod compiled;
 mod conformity;
@@ -28,6 +29,7 @@ use hclvm_vm::semantics::Engine;
 use hclvm_vm::source::Sources;
 use hclvm_vm::value::Value;
 
+pub(crate) use self::attributes::Attributes;
 pub(crate) use self::catalog::Candidate;
 pub(crate) use self::compiled::{Compiled, CompiledExpression};
 pub(crate) use self::cycle::cut_cycles;

@@ -9,7 +9,7 @@ use hclvm_vm::source::Span;
 use hclvm_vm::value::Value;
 
 use super::conformity::{FunctionCall, ProviderUses};
-use super::{CompiledExpression, provided};
+use super::{Attributes, CompiledExpression, provided};
 use crate::address::Mode;
 use crate::config::{Call, ConditionKind, Expression, Item, Module, Repetition, Resource};
 use crate::lower;
@@ -65,6 +65,7 @@ pub(crate) enum Target {
 pub(crate) struct Dependency {
     pub target: Target,
     pub span: Span,
+    pub attributes: Attributes,
 }
 
 /// The part of a block that an expression is in, which decides what it may name.
@@ -135,7 +136,9 @@ impl<'a> ModuleScope<'a> {
     }
 
     pub(super) fn depend_on(&mut self, item: Item, reference: &Reference) -> Item {
-        self.dependencies.push(Dependency { target: Target::Item(item), span: whole(reference) });
+        let name = attribute(reference, 1).filter(|_| matches!(item, Item::Variable(_) | Item::Local(_)));
+        let attributes = name.map_or(Attributes::ALL, Attributes::named);
+        self.dependencies.push(Dependency { target: Target::Item(item), span: whole(reference), attributes });
         item
     }
 
@@ -253,7 +256,7 @@ impl<'a> ModuleScope<'a> {
         };
         let (output, only_orders) = (output.map(ArcStr::from), self.part == Part::DependsOn);
         let target = Target::Module { call, output: output.clone(), only_orders };
-        self.dependencies.push(Dependency { target, span: whole(reference) });
+        self.dependencies.push(Dependency { target, span: whole(reference), attributes: Attributes::ALL });
         Ok((Input::Module { call, output, key }, 1))
     }
 

@@ -1,6 +1,8 @@
 //! Tries one input after another on a module, and says how each fared.
 
+use std::cell::OnceCell;
 use std::hash::BuildHasher;
+use std::sync::Arc;
 
 use foldhash::HashSet;
 use foldhash::quality::FixedState;
@@ -12,7 +14,7 @@ use hclvm_vm::value::{Value, View};
 use super::clues::Clues;
 use super::space::Input;
 use crate::config::Item;
-use crate::program::{NodeId, PathId};
+use crate::program::{NodeId, PathId, Program};
 use crate::report::Status;
 use crate::runtime::run::{Query, Run, Series, Site};
 
@@ -23,8 +25,9 @@ pub struct Trial {
     series: Series,
     /// What the series has been given.
     input: Input,
-    /// Each with the nodes that it depends on.
-    questions: Vec<Option<(Query, Vec<NodeId>)>>,
+    program: Arc<Program>,
+    /// Each with the nodes that it depends on, which are listed only if it is asked: they may be all.
+    questions: Vec<Option<(Query, OnceCell<Vec<NodeId>>)>>,
     deliberate: Vec<Span>,
     /// The nodes of the root variables, those with all that they depend on, and all nodes.
     variables: Vec<NodeId>,
@@ -83,17 +86,14 @@ impl Trial {
         inputs.variables.clear();
         let (run, program) = (model.with_inputs(inputs), model.program());
         let graph = program.graph();
-        let prepare = |question| {
-            let query = run.prepare(&Site::root(), question, &[]).ok()?;
-            let needs = graph.in_order(query.needs().iter().copied());
-            Some((query, needs))
-        };
+        let prepare = |question| Some((run.prepare(&Site::root(), question, &[]).ok()?, OnceCell::new()));
         let questions = clues.questions.iter().map(prepare).collect();
         let variables = program.root().variables.ids().map(|id| program.node_of(PathId::ROOT, Item::Variable(id)));
         let variables = Vec::from_iter(variables);
         Self {
             series: Series::new(run),
             input: Input::new(),
+            program: program.clone(),
             questions,
             deliberate: clues.deliberate.clone(),
             behind_variables: graph.in_order(variables.iter().copied()),
@@ -117,7 +117,12 @@ impl Trial {
     pub fn ask(&mut self, input: &Input, question: usize) -> Option<Value> {
         self.set(input);
         let (query, needs) = self.questions[question].as_ref()?;
+        let needs = needs.get_or_init(|| self.program.graph().in_order(query.needs().iter().copied()));
         self.series.settle(needs).ok()?;
+        // A node that is skipped still has the value of an earlier input.
+        if needs.iter().any(|&id| self.series.outcome(id).is_none()) {
+            return None;
+        }
         let answer = self.series.ask(query)?;
         (answer.is_wholly_known() && answer.deep_marks().is_empty()).then_some(answer)
     }
@@ -164,17 +169,18 @@ impl Trial {
 
     fn gather(&self, nodes: &[NodeId], standing: &mut Standing) {
         for (node, outcome) in nodes.iter().filter_map(|&id| Some((id, self.series.outcome(id)?))) {
+            let (first_failure, first_raise) = (standing.failed.len(), standing.raised.len());
             for condition in outcome.conditions {
                 standing.has_open_assertion |= condition.advisory && condition.waits_for_apply;
                 let failure = Failure { node, condition: condition.span, blocks: !condition.advisory };
-                if condition.status == Status::Fail && !standing.failed.contains(&failure) {
+                if condition.status == Status::Fail && !standing.failed[first_failure..].contains(&failure) {
                     standing.failed.push(failure);
                 }
             }
             // Reaching a limit says nothing about the module.
             for error in outcome.diagnostics.iter().filter(|it| it.is_error() && it.code != Code::LimitExceeded) {
                 let raise = error.span.map(|span| Raise { node, span, code: error.code });
-                standing.raised.extend(raise.filter(|raise| !standing.raised.contains(raise)));
+                standing.raised.extend(raise.filter(|raise| !standing.raised[first_raise..].contains(raise)));
             }
         }
     }
@@ -198,7 +204,6 @@ impl Trial {
 #[cfg(test)]
 mod tests {
     use std::collections::BTreeMap;
-    use std::sync::Arc;
 
     use hclvm_vm::host::Sealed;
     use rand::seq::IndexedRandom;
@@ -206,7 +211,6 @@ mod tests {
     use super::super::Survey;
     use super::super::generator::{Edit, Generator};
     use super::*;
-    use crate::program::Program;
     use crate::runtime::inputs::InputsBuilder;
 
     const ROOT: &str = r#"
@@ -221,14 +225,30 @@ mod tests {
             error_message = "Too many."
           }
         }
-        locals { names = keys(var.pools) }
+        variable "site" {
+          type    = object({ zone = number, rack = number })
+          default = { zone = 0, rack = 0 }
+        }
+        locals {
+          names = keys(var.pools)
+          site  = { zone = ["a", "b"][var.site.zone], rack = var.site.rack }
+        }
+        module "extra" {
+          source = "./disk"
+          count  = var.site.zone == 0 ? 1 : 0
+          size   = local.site.rack
+        }
+        output "extra" { value = module.extra[0].class }
         module "pool" {
           source   = "./pool"
           for_each = var.pools
           sizes    = each.value
           spare    = var.spare
         }
-        resource "terraform_data" "first" { count = var.spare > 1 ? 1 : 0 }
+        resource "terraform_data" "first" {
+          count = var.spare > 1 ? 1 : 0
+          input = [local.site.zone, local.names[local.site.rack]]
+        }
         module "late" {
           source     = "./disk"
           size       = length(local.names)
