@@ -45,6 +45,7 @@ pub enum Operand {
 }
 
 /// An index, or a call that looks something up, whose key may be the text of a part.
+#[derive(Clone)]
 pub struct Lookup {
     pub span: Span,
     pub keys: Vec<PartId>,
@@ -52,6 +53,21 @@ pub struct Lookup {
     pub names: Vec<PartId>,
 }
 
+/// The places in one node where an error may be the caller's fault, and not the module's.
+#[derive(Clone, Default)]
+pub struct Hazards {
+    /// The places that may raise because of what a part's text holds.
+    pub parsers: HashSet<(Span, PartId)>,
+    /// The calls that take a path, a key or the like, of which no working one can be made up.
+    pub opaque: Vec<Span>,
+    /// The paths of files below `path.root`, which is the folder of whoever calls the module.
+    pub paths_in_root: Vec<Span>,
+    pub lookups: Vec<Lookup>,
+    /// The keys of `for` expressions that are just one part, such as the name of each element.
+    pub plain_keys: Vec<(Span, PartId)>,
+}
+
+#[derive(Default)]
 pub struct Clues {
     by_part: Vec<Vec<Clue>>,
     /// Operands that only the VM can give, since they are computed from the input.
@@ -62,33 +78,17 @@ pub struct Clues {
     pub by_condition: HashMap<Span, Vec<PartId>>,
     /// By node, the parts that it reads, the nearest first.
     pub by_node: Vec<Vec<PartId>>,
-    /// The places that may raise because of what a part's text holds.
-    pub parsers: HashSet<(Span, PartId)>,
-    /// The calls that take a path, a key or the like, of which no working one can be made up.
-    pub opaque: Vec<Span>,
+    /// By node.
+    pub hazards: Vec<Hazards>,
     /// The parts that the path of a file is made of.
     pub paths: HashSet<PartId>,
-    pub lookups: Vec<Lookup>,
     /// The calls that are there to raise, as `tobool("The name is taken.")` is.
     pub deliberate: Vec<Span>,
 }
 
 impl Clues {
     pub fn new(space: &Space) -> Self {
-        let (questions, groups, by_condition, by_node, parsers, opaque, paths, lookups, deliberate) =
-            Default::default();
-        Self {
-            by_part: vec![Vec::new(); space.ids().len()],
-            questions,
-            groups,
-            by_condition,
-            by_node,
-            parsers,
-            opaque,
-            paths,
-            lookups,
-            deliberate,
-        }
+        Self { by_part: vec![Vec::new(); space.ids().len()], ..Self::default() }
     }
 
     pub fn of(&self, part: PartId) -> &[Clue] {
@@ -126,9 +126,9 @@ impl Clues {
         })
     }
 
-    /// Whether the module compares a part with this very value, and that is not just the empty text.
+    /// Whether the module compares a part with this very value, and that is no placeholder such as `""` or `"-"`.
     pub fn names(&self, part: PartId, value: &Value) -> bool {
-        value.as_str() != Some("") && self.constants(part).any(|constant| constant == value)
+        !matches!(value.as_str(), Some("" | "-")) && self.constants(part).any(|constant| constant == value)
     }
 
     /// The parts that a part is compared with, or that stand in for it.

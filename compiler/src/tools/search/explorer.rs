@@ -4,8 +4,8 @@
 use std::hash::{BuildHasher, Hash};
 use std::sync::atomic::Ordering;
 
-use foldhash::HashMap;
 use foldhash::quality::FixedState;
+use foldhash::{HashMap, HashSet};
 use hclvm_vm::number::Number;
 use hclvm_vm::value::Value;
 use rand::RngExt;
@@ -92,6 +92,8 @@ pub struct Explorer<'a, G: Goal> {
     pub(super) survey: &'a Survey<'a>,
     pub(super) trial: Trial,
     pub(super) generator: Generator<'a>,
+    /// The inputs that shrinking has tried.
+    pub(super) shrunk: HashSet<Input>,
     options: Options<'a>,
     positions: HashMap<G::Key, usize>,
     /// How each input fared, by its hash.
@@ -120,6 +122,7 @@ impl<'a, G: Goal> Explorer<'a, G> {
             survey,
             trial,
             generator: Generator::new(space, clues, options.seed),
+            shrunk: HashSet::default(),
             options,
             positions: HashMap::default(),
             tried: HashMap::default(),

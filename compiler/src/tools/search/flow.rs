@@ -81,6 +81,12 @@ impl Flow {
         self.0.iter().filter_map(|source| if let Source::Part(part) = source { Some(*part) } else { None })
     }
 
+    /// The part that it is, if it can be nothing else.
+    pub fn only_part(&self) -> Option<PartId> {
+        let first = self.parts().next()?;
+        (self.parts().filter(|&part| part == first).count() == self.0.len()).then_some(first)
+    }
+
     /// The parts whose text it may hold, whole or in pieces.
     pub fn texts(&self) -> impl Iterator<Item = PartId> {
         self.0.iter().filter_map(|source| match source {
@@ -102,6 +108,12 @@ impl Flow {
     /// The parts that it may be a piece of.
     pub fn pieces(&self) -> impl Iterator<Item = PartId> {
         self.0.iter().filter_map(|source| if let Source::Piece(part) = source { Some(*part) } else { None })
+    }
+
+    /// The same, if it can come from no part in any other way.
+    pub fn only_pieces(&self) -> impl Iterator<Item = PartId> {
+        let is_pure = self.0.iter().all(|source| matches!(source, Source::Piece(_) | Source::Constant(_)));
+        self.pieces().filter(move |_| is_pure)
     }
 
     /// Takes a step from each source. A piece of a piece is a piece.

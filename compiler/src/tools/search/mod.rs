@@ -28,6 +28,7 @@
 mod clues;
 mod example;
 mod explorer;
+mod faults;
 mod flow;
 mod generator;
 mod oddity;

@@ -18,7 +18,7 @@ pub enum Oddity {
     AsRoot,
     /// A made-up text that no rule constrains, where the module parses it or takes it as a path.
     FreeText,
-    /// The same element twice, in a list that no rule constrains, or one key twice, in a module that has much else to show.
+    /// An element or its name twice in a list that no rule constrains, or one key twice in a module with much else to show.
     Duplicate,
     /// An empty text, a negative number or a fraction, which the module never mentions.
     Edge,

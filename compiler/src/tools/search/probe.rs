@@ -3,21 +3,16 @@
 use arcstr::ArcStr;
 use foldhash::{HashMap, HashSet};
 use hclvm_vm::diagnostic::{Code, Diagnostic};
-use hclvm_vm::source::{Sources, Span};
+use hclvm_vm::source::Sources;
 use hclvm_vm::stack;
-use hclvm_vm::value::Value;
 
-use super::clues::{Lookup, Relation};
 use super::example::Example;
-use super::explorer::{Explorer, Goal, Survey};
+use super::explorer::{Explorer, Survey};
+use super::faults::{Fault, Faults};
 use super::oddity::Oddity;
-use super::space::{Input, PartId};
 use super::test_file::{self, TestFile};
-use super::text::Format;
-use super::trial::{Raise, Standing};
 use super::{Effort, Options};
-use crate::config::{Choice, Item};
-use crate::program::{Node, NodeId, PathId, Program};
+use crate::config::Choice;
 use crate::report::Verdict;
 use crate::runtime::run::Run;
 
@@ -149,8 +144,7 @@ fn search(run: &Run, options: &Options, outcome: &mut Outcome) {
     if options.writes_tests {
         survey.space.add_stand_ins();
     }
-    let goal =
-        Faults { program: run.program(), survey: &survey, wants_rules: options.writes_tests, read: HashMap::default() };
+    let goal = Faults::new(run.program(), &survey, options.writes_tests);
     let mut explorer = Explorer::new(run, &survey, goal, *options);
     explorer.explore();
     (outcome.effort, outcome.keeps_odd) = (explorer.effort, options.keeps_odd);
@@ -163,6 +157,7 @@ fn search(run: &Run, options: &Options, outcome: &mut Outcome) {
 
     let example = |input| Example::new(&survey.space, &explorer.base, input);
     let (mut places, mut null_variables) = (HashSet::default(), HashSet::default());
+    let mut replays = HashMap::default();
     for hit in &explorer.hits {
         let Fault::Raise(raise) = hit.key else { continue };
         if !places.insert((raise.span, raise.code)) {
@@ -171,11 +166,14 @@ fn search(run: &Run, options: &Options, outcome: &mut Outcome) {
         let oddity = hit.cost.oddity;
         if oddity == Oddity::None || options.keeps_odd {
             let example = example(&hit.input);
-            let is_same = |error: &Diagnostic| error.span == Some(raise.span) && error.code == raise.code;
-            let report = example.run(run).check();
-            // The explanation may point into a file that a function has read.
-            outcome.sources.share_data(&report.sources);
-            let error = report.diagnostics.into_iter().find(is_same);
+            let errors = replays.entry(&hit.input).or_insert_with(|| {
+                let report = example.run(run).check();
+                // The explanation may point into a file that a function has read.
+                outcome.sources.share_data(&report.sources);
+                // Of the errors at one place, the first stays.
+                HashMap::from_iter(report.diagnostics.into_iter().rev().map(|error| ((error.span, error.code), error)))
+            });
+            let error = errors.remove(&(Some(raise.span), raise.code));
             let slip = explorer.goal.slip(&raise, &hit.input);
             outcome.findings.extend(error.map(|error| Finding { error, example, oddity, slip }));
         } else if oddity == Oddity::NullVariable {
@@ -199,109 +197,4 @@ fn search(run: &Run, options: &Options, outcome: &mut Outcome) {
         let passing = example_of(Fault::None);
         outcome.tests = passing.map(|it| test_file::write(run.program(), &it, |rule| example_of(Fault::OneRule(rule))));
     }
-}
-
-/// What is wrong under one input.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Fault {
-    Raise(Raise),
-    /// The rule with this condition fails, and nothing else does.
-    OneRule(Span),
-    None,
-}
-
-struct Faults<'a> {
-    program: &'a Program,
-    survey: &'a Survey<'a>,
-    wants_rules: bool,
-    /// The root variables that a node depends on.
-    read: HashMap<NodeId, Vec<usize>>,
-}
-
-impl Goal for Faults<'_> {
-    type Key = Fault;
-
-    fn keys(&mut self, _: &Input, standing: &Standing) -> Vec<Fault> {
-        // A test fails on a `check` block that its plan cannot decide.
-        if self.wants_rules && standing.is_complete && standing.raised.is_empty() && !standing.has_open_assertion {
-            return match standing.failed[..] {
-                [] if standing.is_admitted => vec![Fault::None],
-                [failure] => vec![Fault::OneRule(failure.condition)],
-                _ => Vec::new(),
-            };
-        }
-        standing.raised.iter().filter(|_| standing.is_admitted).copied().map(Fault::Raise).collect()
-    }
-
-    fn oddity(&mut self, fault: &Fault, input: &Input) -> Oddity {
-        let Fault::Raise(raise) = fault else { return self.survey.oddity(input, 0..input.len()) };
-        let read = self.read.entry(raise.node).or_insert_with(|| variables_behind(self.program, raise.node));
-        let oddity = self.survey.oddity(input, read.iter().copied());
-        match oddity {
-            Oddity::None if self.parses_free_text(raise, input) => Oddity::FreeText,
-            Oddity::None if raise.code == Code::OutputRefersToSensitiveValues && self.is_for_calling() => {
-                Oddity::AsRoot
-            }
-            _ => oddity,
-        }
-    }
-}
-
-impl Faults<'_> {
-    /// Whether the root module leaves it to a caller to configure its providers.
-    fn is_for_calling(&self) -> bool {
-        let root = self.program.root();
-        let mut resources = self.program.modules().flat_map(|module| &module.resources);
-        root.provider_blocks.is_empty()
-            && root.backend.is_empty()
-            && resources.any(|it| it.provider_name() != "terraform")
-    }
-
-    /// Whether an error only says that the input gives a key twice, or names something that it does not have.
-    fn slip(&self, raise: &Raise, input: &Input) -> Option<Oddity> {
-        let Survey { space, clues, .. } = self.survey;
-        let names_nothing = |lookup: &Lookup| {
-            let names = Vec::from_iter(lookup.names.iter().flat_map(|&part| space.values_in(input, part)));
-            let is_unknown = |part, key: &Value| {
-                key.is_string() && space.is_made_up(part, key) && !clues.names(part, key) && !names.contains(key)
-            };
-            lookup.keys.iter().any(|&part| space.values_in(input, part).iter().any(|key| is_unknown(part, key)))
-        };
-        let has_raised = |lookup: &&Lookup| match raise.code {
-            Code::InvalidIndex => lookup.span.overlaps(raise.span),
-            Code::ErrorInFunctionCall => lookup.span.contains(raise.span),
-            _ => false,
-        };
-        if raise.code == Code::DuplicateObjectKey {
-            return Some(Oddity::Duplicate);
-        }
-        clues.lookups.iter().filter(has_raised).any(names_nothing).then_some(Oddity::UnknownName)
-    }
-
-    fn parses_free_text(&self, raise: &Raise, input: &Input) -> bool {
-        let Survey { space, clues, .. } = self.survey;
-        let is_made_up = |part: PartId, value: &Value| {
-            let takes_network = clues.of(part).iter().any(|clue| clue.relation == Relation::Format(Format::Network));
-            let is_well_formed = takes_network && value.as_str().is_some_and(Format::is_usual_network);
-            space.is_made_up(part, value) && !is_well_formed && !(clues.has_rule(part) && clues.names(part, value))
-        };
-        let is_opaque = clues.opaque.iter().any(|call| call.overlaps(raise.span));
-        let has_free_text = |part: PartId| {
-            let (variable, mut is_found) = (space[part].variable, false);
-            let (root, value) = (space.roots[variable], &input[variable]);
-            space.visit(root, value, &mut |own, value| is_found |= own == part && is_made_up(part, value));
-            is_found && (is_opaque || !clues.has_rule_of_form(part)) && !space.is_fallback(root, value)
-        };
-        clues.parsers.iter().any(|&(span, part)| span.overlaps(raise.span) && has_free_text(part))
-    }
-}
-
-/// The positions of the root variables that a node depends on.
-fn variables_behind(program: &Program, node: NodeId) -> Vec<usize> {
-    let nodes = program.graph.in_order([node]).into_iter().map(|id| program.graph.node(id));
-    let position = |node: &Node| match (node.path, node.item) {
-        (PathId::ROOT, Item::Variable(variable)) => Some(variable.index()),
-        _ => None,
-    };
-    nodes.filter_map(position).collect()
 }

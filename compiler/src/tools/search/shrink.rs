@@ -75,8 +75,7 @@ impl<G: Goal> Explorer<'_, G> {
                     input[variable] = value;
                     if self.cost(&key, &input) < before {
                         attempts += 1;
-                        let standing = self.trial.evaluate(&input);
-                        self.record(&input, &standing);
+                        self.try_once(input);
                     }
                     // The candidates before this one were just refused, and would be again.
                     if self.hits[position].cost < before {
@@ -114,9 +113,16 @@ impl<G: Goal> Explorer<'_, G> {
             let Some(input) = input.iter().enumerate().map(rename).collect::<Option<Input>>() else { continue };
             let (key, before) = (key.clone(), *cost);
             if self.cost(&key, &input) < before {
-                let standing = self.trial.evaluate(&input);
-                self.record(&input, &standing);
+                self.try_once(input);
             }
+        }
+    }
+
+    /// Hits that share an input have the same candidates, and what one shows is recorded for all.
+    fn try_once(&mut self, input: Input) {
+        if self.shrunk.insert(input.clone()) {
+            let standing = self.trial.evaluate(&input);
+            self.record(&input, &standing);
         }
     }
 

@@ -1,18 +1,18 @@
 //! Reads every expression of a tree for [`Clues`], following the parts through locals, loops and module calls.
 
+mod calls;
+
 use arcstr::ArcStr;
 use foldhash::HashSet;
-use hclvm_vm::builtins::Function;
 use hclvm_vm::source::Span;
 use hclvm_vm::value::Value;
 
-use super::clues::{Clue, Clues, Lookup, Operand, Relation};
+use super::clues::{Clue, Clues, Hazards, Lookup, Operand, Relation};
 use super::flow::{Built, Flow, Source};
 use super::space::{Kind, PartId, Space};
-use super::text::{Format, reads_files};
 use crate::config::{Arguments, ConditionKind, Expression, Item, Module, Repetition, Rule};
 use crate::program::{NodeId, PathId, Program};
-use crate::syntax::ast::{BinaryOp, Call, Expr, ExprId, For};
+use crate::syntax::ast::{BinaryOp, Expr, ExprId, For};
 use crate::syntax::{descend, literal, literal_key};
 
 /// The most parts that one expression is known to read.
@@ -21,7 +21,7 @@ const MOST_READ: usize = 48;
 /// Reads the program that the space is of.
 pub fn read(program: &Program, space: &Space) -> Clues {
     let mut clues = Clues::new(space);
-    clues.by_node = Reader::new(program, space, &mut clues, true).all();
+    (clues.by_node, clues.hazards) = Reader::new(program, space, &mut clues, true).all();
     clues
 }
 
@@ -40,6 +40,8 @@ struct Reader<'a> {
     flows: Vec<Flow>,
     reads: Vec<Vec<PartId>>,
     groups: HashSet<Vec<PartId>>,
+    /// Those of the present node.
+    hazards: Hazards,
     path: PathId,
     /// The loop variables, the innermost last.
     scope: Vec<(ArcStr, Flow)>,
@@ -66,6 +68,7 @@ impl<'a> Reader<'a> {
             flows: vec![Flow::default(); count],
             reads: vec![Vec::new(); count],
             groups: HashSet::default(),
+            hazards: Hazards::default(),
             path: PathId::ROOT,
             scope: Vec::new(),
             read: Vec::new(),
@@ -76,16 +79,18 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Reads each node after those that it waits for, and gives what each reads.
-    fn all(mut self) -> Vec<Vec<PartId>> {
+    /// Reads each node after those that it waits for, and gives what each reads and its hazards.
+    fn all(mut self) -> (Vec<Vec<PartId>>, Vec<Hazards>) {
         let graph = &self.program.graph;
+        let mut hazards = vec![Hazards::default(); graph.ids().len()];
         let references = graph.ids().flat_map(|id| graph.edges(id)).filter(|edge| edge.span.is_some());
         let referenced: HashSet<NodeId> = references.map(|edge| edge.to).collect();
         for id in graph.in_order(graph.ids()) {
             self.is_unread = matches!(graph.node(id).item, Item::Local(_)) && !referenced.contains(&id);
             self.node(id);
+            hazards[id.index()] = std::mem::take(&mut self.hazards);
         }
-        self.reads
+        (self.reads, hazards)
     }
 
     fn module(&self) -> &'a Module {
@@ -323,7 +328,7 @@ impl<'a> Reader<'a> {
 
     fn note_lookup(&mut self, span: Span, key: &Flow, names: &Flow) {
         if key.parts().next().is_some() {
-            self.clues.lookups.push(Lookup { span, keys: key.parts().collect(), names: names.texts().collect() });
+            self.hazards.lookups.push(Lookup { span, keys: key.parts().collect(), names: names.texts().collect() });
         }
     }
 
@@ -362,6 +367,8 @@ impl<'a> Reader<'a> {
         let mut read = |id: Option<ExprId>| id.map(|id| self.flow(&expression.part(id))).unwrap_or_default();
         let (keys, elements, _) = (read(each.key), read(Some(each.value)), read(each.filter));
         self.scope.truncate(outer);
+        self.note_parser(expression.ast.span(each.collection), iterated.only_pieces());
+        self.hazards.plain_keys.extend(each.key.map(|key| expression.ast.span(key)).zip(keys.only_part()));
         let elements = if each.grouped { Flow::of_elements(elements) } else { elements };
         Built { keys, elements, iterated, ..Built::default() }.into()
     }
@@ -442,124 +449,7 @@ impl<'a> Reader<'a> {
 
     fn note_parser(&mut self, span: Span, parts: impl Iterator<Item = PartId>) {
         let texts = parts.filter(|&part| matches!(self.space[part].kind, Kind::String | Kind::Any));
-        self.clues.parsers.extend(texts.map(|part| (span, part)));
-    }
-
-    /// Notes that a call takes a text apart, and gives the pieces.
-    fn parse(&mut self, call: &Expression, text: &Flow, format: Option<Format>) -> Flow {
-        if let Some(format) = format {
-            let parts: Flow = text.parts().map(Source::Part).collect();
-            self.expect(&parts, Relation::Format(format), (&Source::Constant(Value::NULL).into(), None));
-        }
-        self.note_parser(call.span(), text.texts());
-        text.texts().map(Source::Piece).collect()
-    }
-
-    fn call(&mut self, expression: &Expression, call: &Call) -> Flow {
-        let space = self.space;
-        let arguments: Vec<Expression> = call.args.iter().map(|&id| expression.part(id)).collect();
-        let mut flows: Vec<Flow> = arguments.iter().map(|argument| self.flow(argument)).collect();
-        if let Some(last) = flows.last_mut().filter(|_| call.expand_last) {
-            *last = last.element(space);
-        }
-        let side = |position: usize| (&flows[position], Some(&arguments[position]));
-        let Some(function) = call.function else {
-            return self.parse(expression, &flows.iter().cloned().collect(), None);
-        };
-        if self.is_deliberate(function, &arguments) {
-            self.clues.deliberate.push(expression.span());
-        }
-        match (function, &flows[..]) {
-            (Function::Length, [collection]) => collection.length(),
-            (Function::Keys, [map]) => {
-                Built { elements: map.key(space), iterated: map.clone(), ..Built::default() }.into()
-            }
-            (Function::Values, [map]) => {
-                Built { elements: map.element(space), iterated: map.clone(), ..Built::default() }.into()
-            }
-            (Function::Flatten, [nested]) => Flow::of_elements(nested.flattened(space)),
-            (Function::One | Function::Sum, [sequence]) => sequence.element(space),
-            (Function::Range, _) => Flow::of_elements(flows.iter().cloned().collect()),
-            (Function::Contains | Function::Index, [collection, wanted]) => {
-                self.compare((&collection.element(space), Some(&arguments[0])), (wanted, Some(&arguments[1])));
-                self.note_lookup(expression.span(), wanted, &collection.element(space));
-                Flow::default()
-            }
-            (Function::Lookup | Function::Element, [collection, _, rest @ ..]) => {
-                let found = self.index(expression.span(), collection, &arguments[1]);
-                self.note_parser(expression.span(), collection.pieces());
-                rest.iter().cloned().fold(found, Flow::or)
-            }
-            (Function::SetSubtract | Function::SetIntersection, [left, right]) => {
-                self.compare((&left.element(space), None), (&right.element(space), None));
-                left.clone()
-            }
-            (Function::ZipMap, [keys, values]) => {
-                self.mingle(&[keys.length(), values.length()]);
-                Built { keys: keys.element(space), elements: values.element(space), ..Built::default() }.into()
-            }
-            (Function::Slice | Function::Substr | Function::ChunkList, [whole, bounds @ ..]) => {
-                self.mingle(&[whole.length(), bounds.iter().cloned().collect()]);
-                self.note_parser(expression.span(), whole.pieces());
-                whole.clone()
-            }
-            (Function::Coalesce | Function::Min | Function::Max | Function::Pow, _) => self.mingle(&flows),
-            (Function::Regex | Function::RegexAll, [_, text]) => {
-                self.expect(text, Relation::Pattern, side(0));
-                self.parse(expression, text, None)
-            }
-            (Function::Split, [_, text]) => {
-                self.expect(text, Relation::Infix, side(0));
-                self.parse(expression, text, None)
-            }
-            (Function::StartsWith | Function::TrimPrefix, [text, _]) => self.expect_of(text, Relation::Prefix, side(1)),
-            (Function::EndsWith | Function::TrimSuffix, [text, _]) => self.expect_of(text, Relation::Suffix, side(1)),
-            (Function::StrContains, [text, _]) => self.expect_of(text, Relation::Infix, side(1)),
-            (Function::Replace, [text, _, _]) => {
-                self.expect(text, Relation::Infix, side(2));
-                self.expect_of(text, Relation::Infix, side(1))
-            }
-            (Function::Format | Function::Join, _) => flows.iter().map(Flow::in_text).collect(),
-            (Function::ToNumber, [text]) => {
-                self.note_parser(expression.span(), text.pieces());
-                self.expect_of(text, Relation::Format(Format::Number), (&Source::Constant(Value::NULL).into(), None))
-            }
-            (Function::Can | Function::AllTrue | Function::AnyTrue, _) => Flow::default(),
-            _ => {
-                let formats = Format::of_arguments(function);
-                if formats.contains(&None) {
-                    self.clues.opaque.push(expression.span());
-                }
-                if reads_files(function) {
-                    self.clues.paths.extend(flows.iter().take(1).flat_map(Flow::texts));
-                }
-                if let (Function::TemplateFile | Function::TemplateString, [_, variables]) = (function, &flows[..]) {
-                    self.note_parser(expression.span(), variables.key(space).texts());
-                }
-                let parsed =
-                    Vec::from_iter(formats.iter().zip(&flows).map(|(&it, text)| self.parse(expression, text, it)));
-                if parsed.is_empty() { flows.into_iter().collect() } else { parsed.into_iter().collect() }
-            }
-        }
-    }
-
-    /// [`Reader::expect`] for a function that gives much what it is given.
-    fn expect_of(&mut self, text: &Flow, relation: Relation, other: Side) -> Flow {
-        self.expect(text, relation, other);
-        text.clone()
-    }
-
-    /// Before a rule could read two variables, modules refused an input by making a function raise.
-    fn is_deliberate(&self, function: Function, arguments: &[Expression]) -> bool {
-        let is_sentence = |argument: &Expression| {
-            let mut parts = argument.ast.descendants(argument.id);
-            parts.any(|id| matches!(&argument.ast[id], Expr::String(text) if text.trim().contains(' ')))
-        };
-        match (function, arguments) {
-            (Function::ToBool | Function::ToNumber | Function::File, [text]) => self.is_unread || is_sentence(text),
-            (Function::Regex | Function::Index, _) => self.is_unread,
-            _ => false,
-        }
+        self.hazards.parsers.extend(texts.map(|part| (span, part)));
     }
 }
 
