@@ -57,12 +57,12 @@ pub struct Finding {
 }
 
 impl Finding {
-    /// Whether it is the same kind of error as a plainer finding, and changes all of the variables which that does.
+    /// Whether it changes all the variables that a plainer finding does, to the same values or with the same kind of error.
     fn is_like(&self, plainer: &Self) -> bool {
-        let is_changed = |name| self.example.changed_names().any(|own| own == name);
-        self.error.code == plainer.error.code
-            && plainer.example.changed_names().next().is_some()
-            && plainer.example.changed_names().all(is_changed)
+        let [Some(own), Some(others)] = [self, plainer].map(|it| it.example.changed.as_record()) else { return false };
+        let is_same_kind = self.error.code == plainer.error.code;
+        let is_shared = |(name, value)| own.get(name).is_some_and(|own| is_same_kind || own == value);
+        others.iter().len() > 0 && others.iter().all(is_shared)
     }
 }
 

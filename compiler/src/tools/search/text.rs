@@ -11,10 +11,11 @@ use super::space::with_element;
 
 pub const WORDS: [&str; 12] = ["a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l"];
 
-/// A kind of text that a function parses.
+/// A kind of text that a function parses, or that converts to another type.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {
     Base64,
+    Bool,
     Duration,
     /// JSON, which is YAML too.
     Json,
@@ -51,6 +52,7 @@ impl Format {
     pub fn samples(self) -> &'static [&'static str] {
         match self {
             Self::Base64 => &["YQ==", "e30=", "/w=="],
+            Self::Bool => &["true", "false"],
             Self::Duration => &["1h", "30m", "0s", "-1h", "720h"],
             Self::Json => &[
                 "{}",

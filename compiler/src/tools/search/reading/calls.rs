@@ -11,13 +11,13 @@ use crate::tools::search::flow::{Built, Flow, Source};
 use crate::tools::search::text::{Format, reads_files};
 
 impl Reader<'_> {
-    /// Notes that a call takes a text apart, and gives the pieces.
-    fn parse(&mut self, call: &Expression, text: &Flow, format: Option<Format>) -> Flow {
+    /// Notes that an expression takes a text apart, and gives the pieces.
+    pub(super) fn parse(&mut self, parser: &Expression, text: &Flow, format: Option<Format>) -> Flow {
         if let Some(format) = format {
             let parts: Flow = text.parts().map(Source::Part).collect();
             self.expect(&parts, Relation::Format(format), (&Source::Constant(Value::NULL).into(), None));
         }
-        self.note_parser(call.span(), text.texts());
+        self.note_parser(parser.span(), text.texts());
         text.texts().map(Source::Piece).collect()
     }
 

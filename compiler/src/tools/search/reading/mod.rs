@@ -10,6 +10,7 @@ use hclvm_vm::value::Value;
 use super::clues::{Clue, Clues, Hazards, Lookup, Operand, Relation};
 use super::flow::{Built, Flow, Source};
 use super::space::{Kind, PartId, Space};
+use super::text::Format;
 use crate::config::{Arguments, ConditionKind, Expression, Item, Module, Repetition, Rule};
 use crate::program::{NodeId, PathId, Program};
 use crate::syntax::ast::{BinaryOp, Expr, ExprId, For};
@@ -264,12 +265,21 @@ impl<'a> Reader<'a> {
             Expr::Object(entries) => self.object(expression, entries),
             Expr::For(each) => self.comprehension(expression, each),
             Expr::Conditional { condition, then, otherwise } => {
-                self.flow(&part(condition));
+                self.condition(&part(condition));
                 self.flow(&part(then)).or(self.flow(&part(otherwise)))
             }
             Expr::Binary(op, left, right) => self.binary(*op, &part(left), &part(right)),
             Expr::Call(call) => self.call(expression, call),
             _ => Flow::default(),
+        }
+    }
+
+    /// Older modules declare a flag as a string.
+    fn condition(&mut self, condition: &Expression) {
+        let flow = self.flow(condition);
+        let is_text = flow.only_part().is_some_and(|part| matches!(self.space[part].kind, Kind::String));
+        if is_text && condition.ast.dotted_pair(condition.id).is_some_and(|(root, _)| root == "var") {
+            self.parse(condition, &flow, Some(Format::Bool));
         }
     }
 
