@@ -78,10 +78,8 @@ impl Chunk {
 
     #[inline]
     fn start(&self, inputs: &[&Value], context: &Context, doubts_types: bool, cells: &Cells) -> Result<Value, Failure> {
-        match self.code[..] {
-            [Op::Const(index), Op::Return] => return Ok(self.constants[index].clone()),
-            [Op::Input(index), Op::Return] => return Ok(inputs[index.index()].clone()),
-            _ => {}
+        if let [Op::Const(index), Op::Return] = self.code[..] {
+            return Ok(self.constants[index].clone());
         }
         let has_marks = self.makes_marks || !Marks::within(inputs.iter().copied()).is_empty();
         let context = if has_marks { &context.among_secrets() } else { context };

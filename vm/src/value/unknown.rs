@@ -236,10 +236,7 @@ impl Unknown {
     /// Promises that the string starts with `prefix`, less any end that later text could combine with.
     pub fn starting_with(self, prefix: &str) -> Self {
         let prefix = crate::unicode::compose(prefix);
-        // Two printable ASCII characters are never one, so the search can start between the last such pair.
-        let is_printable = |byte: &u8| matches!(byte, b' '..=b'~');
-        let start = prefix.as_bytes().windows(2).rposition(|pair| pair.iter().all(is_printable)).map_or(0, |at| at + 1);
-        let last = crate::grapheme::graphemes(&prefix[start..]).last().unwrap_or_default();
+        let last = crate::grapheme::graphemes(&prefix).last().unwrap_or_default();
         let is_delimiter = last.len() == 1 && "-_:;/\\,.(){}[]|?!~ \t@#$%^&*+\"'".contains(last);
         self.starting_exactly_with(if is_delimiter { &prefix } else { &prefix[..prefix.len() - last.len()] })
     }

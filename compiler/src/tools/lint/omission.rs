@@ -88,21 +88,6 @@ fn example(constraint: &Constraint, path: &[usize], is_given: bool) -> Value {
     }
 }
 
-/// Whether a variable, or any part of it, is null when it is left out.
-pub(super) fn has_omissions(variable: &Variable) -> bool {
-    fn within(constraint: &Constraint) -> bool {
-        match constraint.form() {
-            Form::List(element) | Form::Set(element) | Form::Map(element) => within(element),
-            Form::Tuple(parts) => parts.iter().any(within),
-            Form::Object(_, attributes) => {
-                attributes.iter().any(|it| it.fallback.as_ref().is_some_and(Value::is_null) || within(&it.constraint))
-            }
-            Form::Any | Form::Bool | Form::Number | Form::String => false,
-        }
-    }
-    variable.default.as_ref().is_some_and(Value::is_null) || within(&variable.constraint)
-}
-
 /// What takes the place of an attribute that is left out or null, unless that is null too.
 pub(super) fn default_of(attribute: &Attribute) -> Option<&Value> {
     attribute.fallback.as_ref().filter(|fallback| !fallback.is_null())

@@ -6,7 +6,7 @@ use hclvm_vm::builtins::Function;
 use hclvm_vm::source::Span;
 
 use super::lineage::Lineage;
-use super::omission::{Omission, has_omissions};
+use super::omission::Omission;
 use super::place::{Place, Role};
 use super::provenance::{self, Omissions, Provenance, Scope, Selector};
 use super::trace::{Assumptions, Inputs, Trace, Tracing, Visit};
@@ -48,8 +48,7 @@ impl<'a> Subject<'a> {
         general.visits.sort_by_key(|visit| visit.id);
         let (ast, (omitted, lineage, occurrences)) = (&*expression.ast, Default::default());
         let mut subject = Self { tracing, expression, ast, role, place, general, omitted, lineage, occurrences };
-        let mut variables = subject.general.reach.variables.iter().map(|&index| &tracing.module.variables[index]);
-        if !place.is_test && variables.any(has_omissions) {
+        if !place.is_test && !subject.general.reach.variables.is_empty() {
             for omission in uses::omissions(&subject) {
                 subject.omitted.push(Omitted { trace: trace(Inputs::Without(omission.clone())), omission });
             }

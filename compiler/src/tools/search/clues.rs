@@ -62,6 +62,8 @@ pub struct Hazards {
     pub opaque: Vec<Span>,
     /// The paths of files below `path.root`, which is the folder of whoever calls the module.
     pub paths_in_root: Vec<Span>,
+    /// The calls that read a file whose whole path is one part. That path starts in the caller's folder too.
+    pub given_paths: Vec<(Span, PartId)>,
     pub lookups: Vec<Lookup>,
     /// The keys of `for` expressions that are just one part, such as the name of each element.
     pub plain_keys: Vec<(Span, PartId)>,

@@ -51,7 +51,7 @@ impl Goal for Faults<'_> {
         let read = self.read.entry(raise.node).or_insert_with(|| variables_behind(self.program, raise.node));
         match self.survey.oddity(input, read.iter().copied()) {
             Oddity::None if self.parses_free_text(raise, input) => Oddity::FreeText,
-            Oddity::None if self.is_about_root(raise) && self.is_for_calling() => Oddity::AsRoot,
+            Oddity::None if self.is_about_root(raise, input) && self.is_for_calling() => Oddity::AsRoot,
             Oddity::None if self.repeats_unchecked_name(raise) => Oddity::Duplicate,
             oddity => oddity,
         }
@@ -68,9 +68,16 @@ impl<'a> Faults<'a> {
     }
 
     /// Whether an error may be gone once another module is the root.
-    fn is_about_root(&self, raise: &Raise) -> bool {
+    fn is_about_root(&self, raise: &Raise, input: &Input) -> bool {
+        let Hazards { paths_in_root, given_paths, .. } = self.hazards(raise);
+        // A part that is null has no values, and raises in any folder.
+        let lacks_file = |&(call, part): &(Span, PartId)| {
+            call.contains(raise.span) && !self.survey.space.values_in(input, part).is_empty()
+        };
         match raise.code {
-            Code::InvalidFunctionArgument => self.hazards(raise).paths_in_root.contains(&raise.span),
+            Code::InvalidFunctionArgument | Code::ErrorInFunctionCall => {
+                paths_in_root.contains(&raise.span) || given_paths.iter().any(lacks_file)
+            }
             code => code == Code::OutputRefersToSensitiveValues,
         }
     }

@@ -1,6 +1,6 @@
 //! What a call of each function says about its arguments, and where its result comes from.
 
-use hclvm_vm::builtins::Function;
+use hclvm_vm::builtins::{Function, Ty};
 use hclvm_vm::value::Value;
 
 use super::{Reader, Side};
@@ -35,6 +35,12 @@ impl Reader<'_> {
         };
         if self.is_deliberate(function, &arguments) {
             self.clues.deliberate.push(expression.span());
+        }
+        for (position, (argument, flow)) in arguments.iter().zip(&flows).enumerate() {
+            // A text that is given for a number is parsed.
+            if function.builtin().and_then(|it| it.param(position)).is_some_and(|param| param.ty == Ty::Number) {
+                self.note_parser(argument.span(), flow.parts());
+            }
         }
         match (function, &flows[..]) {
             (Function::Length, [collection]) => collection.length(),
@@ -99,6 +105,8 @@ impl Reader<'_> {
                 }
                 if let Some(path) = arguments.first().filter(|_| reads_files(function)) {
                     self.clues.paths.extend(flows[0].texts());
+                    let given = flows[0].only_part().filter(|_| !function.renders_template());
+                    self.hazards.given_paths.extend(given.map(|part| (expression.span(), part)));
                     let mut names = path.ast.descendants(path.id).filter_map(|id| path.ast.dotted_pair(id));
                     if names.any(|(root, name)| root == "path" && name == "root") {
                         self.hazards.paths_in_root.push(path.span());
