@@ -1,13 +1,16 @@
 //! Holds `action_trigger` blocks to the instances of a run. No action is ever invoked.
 
+use foldhash::HashMap;
 use hclvm_vm::diagnostic::{Code, Diagnostic};
 use hclvm_vm::types::{Type, convert};
 
 use super::evaluator::Evaluator;
 use super::expansion::waits_for_apply;
+use super::history::Instance;
 use super::reader::Reader;
 use super::state::Presence;
 use super::{Run, Site};
+use crate::address::Address;
 use crate::config::{ActionTrigger, Expression, Item, Timing};
 use crate::program::NodeId;
 use crate::runtime::providers::Change;
@@ -24,13 +27,17 @@ impl Run {
                 continue;
             }
             let mut evaluator = Evaluator::new(Reader::new(&self.setting, &self.state, &context), id);
+            let planned = self.state.nodes[id.index()].findings.instances.iter();
+            let planned = HashMap::from_iter(planned.map(|(address, instance)| (address, instance)));
+            let mut readers = HashMap::default();
             let modules = self.state.by_path[node.path.index()].iter();
             for &module in modules.filter(|&&it| matches!(self.state.instance(it).presence, Presence::Live)) {
                 let block = Site::new(module, Some(node.item));
                 let Some(expansion) = evaluator.expand(&resource.repetition, &block, 0) else { continue };
                 for site in expansion.sites(&block) {
                     for trigger in &resource.action_triggers {
-                        self.trigger(&mut evaluator, trigger, &site);
+                        let timing = timing(trigger, &planned, &evaluator.address(&site));
+                        self.trigger(&mut evaluator, trigger, timing, &site, &mut readers);
                     }
                 }
             }
@@ -39,8 +46,15 @@ impl Run {
         errors
     }
 
-    fn trigger(&self, evaluator: &mut Evaluator, trigger: &ActionTrigger, site: &Site) -> Option<()> {
-        let timing = self.timing(evaluator, trigger, site);
+    /// `readers` remembers whether each action waits for the resource.
+    fn trigger(
+        &self,
+        evaluator: &mut Evaluator,
+        trigger: &ActionTrigger,
+        timing: Timing,
+        site: &Site,
+        readers: &mut HashMap<NodeId, bool>,
+    ) -> Option<()> {
         if let Some(condition) = trigger.condition.as_ref().filter(|_| timing != Timing::Never) {
             evaluator.trigger_condition(condition, timing, site)?;
         }
@@ -52,7 +66,7 @@ impl Run {
             let error = if self.has_instance(site.instance, &action) == Some(false) {
                 let error = Diagnostic::error(Code::InvalidActionTrigger, format!("There is no instance {action}."));
                 error.titled("Reference to non-existent action instance")
-            } else if comes_first && self.waits_for(node, evaluator.id) {
+            } else if comes_first && *readers.entry(node).or_insert_with(|| self.waits_for(node, evaluator.id)) {
                 Diagnostic::error(Code::Cycle, format!("{action} reads this resource, so it cannot come before it."))
             } else {
                 continue;
@@ -62,19 +76,18 @@ impl Run {
         Some(())
     }
 
-    /// When a trigger acts on what becomes of an instance. With no state, every instance is new.
-    fn timing(&self, evaluator: &Evaluator, trigger: &ActionTrigger, site: &Site) -> Timing {
-        let (planned, address) = (&self.state.nodes[evaluator.id.index()].findings.instances, evaluator.address(site));
-        match planned.iter().find(|(own, _)| *own == address).map(|(_, instance)| instance) {
-            Some(instance) if instance.before.is_none() || instance.is_replaced => trigger.on_create,
-            Some(instance) if instance.change == Change::Certain => trigger.on_update,
-            None if planned.is_empty() => trigger.on_create,
-            _ => Timing::Never,
-        }
-    }
-
     fn waits_for(&self, node: NodeId, other: NodeId) -> bool {
         self.program().graph.in_order([node]).contains(&other)
+    }
+}
+
+/// When a trigger acts on what becomes of an instance. With no state, every instance is new.
+fn timing(trigger: &ActionTrigger, planned: &HashMap<&Address, &Instance>, address: &Address) -> Timing {
+    match planned.get(address) {
+        Some(instance) if instance.before.is_none() || instance.is_replaced => trigger.on_create,
+        Some(instance) if instance.change == Change::Certain => trigger.on_update,
+        None if planned.is_empty() => trigger.on_create,
+        _ => Timing::Never,
     }
 }
 
