@@ -124,7 +124,12 @@ impl<'a> Reader<'a> {
         if kept.0 != module {
             *kept = fresh();
         }
-        code.chunk.run_for_instance(values, self.context, &kept.1)
+        let result = code.chunk.run_for_instance(values, self.context, &kept.1);
+        // The next instance must come upon the index too, or its result would be decided.
+        if self.has_indexed_set.load(Relaxed) {
+            *kept = fresh();
+        }
+        result
     }
 
     /// Whether code is given the very same values at two sites, none of them a guess.
