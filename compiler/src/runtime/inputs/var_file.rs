@@ -1,5 +1,7 @@
 //! Reads one var file into a layer of values.
 
+use std::iter::from_fn;
+
 use arcstr::ArcStr;
 use hclvm_vm::diagnostic::{Code, Diagnosed, Diagnostic};
 use hclvm_vm::source::{FileId, Source, Span};
@@ -80,6 +82,9 @@ fn assign_parsed(builder: &mut InputsBuilder, file: FileId, text: &str, is_json:
     let mut ast = Ast::default();
     let parse = if is_json { parse_json_variables } else { parse_body };
     let Parsed { root, mut diagnostics, .. } = parse(&mut ast, file, text);
+    // A repeated key is a fault of the value that holds it, and nobody reads that of an undeclared variable.
+    let repeats = Vec::from_iter(diagnostics.extract_if(.., |it| it.code == Code::DuplicateObjectAttribute));
+    let mut repeats = repeats.into_iter().peekable();
     diagnostics.extend(root.blocks.iter().map(unexpected_block));
     if let Some(first) = diagnostics.first_mut() {
         if !is_json && text.trim_start().starts_with('{') {
@@ -91,8 +96,10 @@ fn assign_parsed(builder: &mut InputsBuilder, file: FileId, text: &str, is_json:
         root.attributes.iter().map(|it| (it.name.text.clone(), it.name.span.to(ast.span(it.value)))).collect();
     for attribute in root.attributes {
         let span = ast.span(attribute.value);
+        let own = Vec::from_iter(from_fn(|| repeats.next_if(|it| it.span.is_some_and(|key| span.contains(key)))));
         if builder.admit(&attribute.name.text, attribute.name.span) {
-            builder.assign(attribute.name.text.clone(), constant(&ast, attribute.value), Some(span));
+            let value = if own.is_empty() { constant(&ast, attribute.value) } else { Err(own) };
+            builder.assign(attribute.name.text.clone(), value, Some(span));
             builder.keep_errors(&attribute.name.text);
         }
     }
