@@ -198,10 +198,15 @@ impl Program {
         }
     }
 
-    /// The resource with an address, and its module, if that is on this machine.
-    pub(crate) fn resource_at(&self, address: &Address) -> Option<(&Module, &config::Resource)> {
+    /// The call path of the module that an address is in, if that is on this machine.
+    pub(crate) fn path_of(&self, address: &Address) -> Option<PathId> {
         let enter = |path, call: &Address| self.graph.child(path, self.linked(path).calls.position(&call.name)?);
-        let module = self.linked(Vec::from_iter(address.calls()).into_iter().try_rfold(PathId::ROOT, enter)?);
+        Vec::from_iter(address.calls()).into_iter().try_rfold(PathId::ROOT, enter)
+    }
+
+    /// The resource with an address, and its module.
+    pub(crate) fn resource_at(&self, address: &Address) -> Option<(&Module, &config::Resource)> {
+        let module = self.linked(self.path_of(address)?);
         let Item::Resource(index) = module.block(address)? else { return None };
         Some((module, &module.resources[index]))
     }

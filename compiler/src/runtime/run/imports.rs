@@ -130,7 +130,7 @@ impl Importer<'_> {
         // An import has nothing left to do once its target is in the state, even if the plan drops that.
         let is_done = !self.has(Feature::StrictImports)
             && (inputs.supplied.recorded.contains_key(&target) || history.instances.contains_key(&target));
-        if self.has(Feature::CheckedImportTargets)
+        if (self.has(Feature::CheckedImportTargets) || self.is_noticed(&target))
             && self.run.has_instance(InstanceId::default(), &target) == Some(false)
             && !is_done
             && !history.leaves_out(&target)
@@ -140,6 +140,13 @@ impl Importer<'_> {
         }
         let again = if self.has(Feature::StrictImports) { self.targets.replace(target) } else { None };
         again.map(|again| duplicate_import(&again, &again))
+    }
+
+    /// Early releases notice only a target that has a key, or that a module with some instance does not declare.
+    fn is_noticed(&self, target: &Address) -> bool {
+        let program = self.run.program();
+        let is_planned = program.path_of(target).is_some_and(|path| !self.run.state.by_path[path.index()].is_empty());
+        target.key.is_some() || is_planned && program.resource_at(target).is_none()
     }
 
     fn identity_error(&self, target: &Address, identity: &Value) -> Option<Diagnostic> {
