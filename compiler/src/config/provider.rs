@@ -4,6 +4,7 @@ use arcstr::ArcStr;
 use hclvm_vm::diagnostic::{Code, Diagnostic};
 use hclvm_vm::source::Span;
 
+use super::secrets::credential_entries;
 use super::{Arguments, Block, Body, Expression, spells_credential};
 use crate::syntax::ast::Expr;
 use crate::syntax::is_identifier;
@@ -68,6 +69,7 @@ impl ProviderBlock {
         let (mut spans, mut pending) = (Vec::new(), vec![&self.arguments]);
         while let Some(Arguments { attributes, blocks }) = pending.pop() {
             spans.extend(attributes.iter().filter(|it| spells_credential(it)).map(|it| it.value.span()));
+            spans.extend(attributes.iter().flat_map(|it| credential_entries(&it.value)));
             pending.extend(blocks.iter().map(|block| &block.arguments));
         }
         spans

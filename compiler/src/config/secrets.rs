@@ -7,7 +7,7 @@ use hclvm_vm::diagnostic::Diagnostic;
 use hclvm_vm::source::{Source, Span};
 
 use super::schema::looks_secret;
-use super::{Argument, BLOCKS, Module};
+use super::{Argument, BLOCKS, Expression, Module};
 use crate::syntax::ast::Expr;
 use crate::syntax::{Token, steps, tokens};
 
@@ -47,9 +47,24 @@ pub(crate) fn marked_literals(source: &Source) -> Vec<Span> {
 
 /// Whether an argument of a provider or of a connection may hold a secret's text: whole, in part, or without its quotes.
 pub(crate) fn spells_credential(Argument { name, value }: &Argument) -> bool {
+    has_text(value) && looks_secret(&name.text)
+}
+
+/// The same for the entries of each object in a value, as in `kubernetes = { token = "..." }`.
+pub(super) fn credential_entries(value: &Expression) -> impl Iterator<Item = Span> {
+    let ast = &value.ast;
+    let entries =
+        ast.descendants(value.id).flat_map(|id| if let Expr::Object(all) = &ast[id] { &all[..] } else { &[] });
+    entries.filter_map(|&(key, entry)| {
+        let (Expr::BareKey(name) | Expr::String(name)) = &ast[key] else { return None };
+        (looks_secret(name) && has_text(&value.part(entry))).then(|| ast.span(entry))
+    })
+}
+
+fn has_text(value: &Expression) -> bool {
     let start = steps(&value.ast, value.id).0;
-    let has_text = || value.ast.descendants(start).any(|id| matches!(value.ast[id], Expr::String(_)));
-    (matches!(value.node(), Expr::Name(_)) || has_text()) && looks_secret(&name.text)
+    matches!(value.node(), Expr::Name(_))
+        || value.ast.descendants(start).any(|id| matches!(value.ast[id], Expr::String(_)))
 }
 
 /// Conceals what could be a secret default in each block that has a syntax error, and notes the broken calls.
