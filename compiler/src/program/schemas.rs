@@ -260,9 +260,9 @@ impl Program {
         })
     }
 
-    /// What is wrong with the names in a test file's `provider` block.
-    pub(crate) fn provider_faults(&self, block: &ProviderBlock) -> Vec<Diagnostic> {
-        self.schemas.bind_provider(self.linked(PathId::ROOT), block, &ProviderUses::default()).faults
+    /// What a test file's `provider` block is held to.
+    pub(crate) fn bind_provider(&self, block: &ProviderBlock) -> ProviderBinding {
+        self.schemas.bind_provider(self.linked(PathId::ROOT), block, &ProviderUses::default())
     }
 
     /// The errors in what an expression from outside the configuration asks of providers.

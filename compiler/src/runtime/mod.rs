@@ -6,3 +6,5 @@ pub mod host;
 pub mod inputs;
 mod providers;
 pub mod run;
+
+pub(crate) use self::providers::convert_argument;

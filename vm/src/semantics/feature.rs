@@ -145,6 +145,7 @@ features! {
     TestGraph = 13, never, "test files that are checked whole before any run, and whose variables read each other";
     ModuleVariablesInTests = never, 6, "`variables` blocks that read the module's variables, and not the file's";
     TestInputsOfRoot = never, 6, "test inputs that are read once, as the root module declares them, for every test file";
+    RequiredEphemerals = 10, never, "an error for a test that applies with an ephemeral variable unset";
     UnconvertedAssertions = never, 6, "assertions that see a variable as it was given";
     RunsInAssertions = 6, never, "`run.NAME` in an assertion";
     RunOutputsFromState = never, 6, "a `run.NAME` that lasts only while that run's state does";

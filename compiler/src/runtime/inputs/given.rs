@@ -72,8 +72,6 @@ pub struct Supplied {
     pub(crate) made_up: MadeUpText,
     /// The root module's `provider` blocks that a test has its own for, such as `aws.east`.
     pub(crate) replaced_providers: Vec<String>,
-    /// What is wrong with those of the test's own blocks that are used.
-    pub(crate) provider_faults: Vec<Diagnostic>,
 }
 
 /// The strings that a mock gives where a test gives none.

@@ -76,7 +76,6 @@ impl Run {
         }
         report.diagnostics.extend(validation.note());
         report.diagnostics.extend(stop.map_or_else(|| self.provider_errors(&mut validation), |stop| vec![stop]));
-        report.diagnostics.extend_from_slice(&setting.inputs.supplied.provider_faults);
         report.diagnostics.extend(supplied::unmatched(&setting.inputs.supplied, program, &self.state));
         report.diagnostics.extend(protection::refusals(setting, &self.state));
         if !report.diagnostics.iter().any(Diagnostic::is_error) {

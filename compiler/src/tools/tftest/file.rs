@@ -8,7 +8,9 @@ use hclvm_vm::types::Type;
 
 use super::mock::{self, Override, Provider};
 use super::reference::{Mention, Target, mentions};
-use crate::config::{Argument, Block, Body, ConditionKind, Expression, Named, ProviderMap, Rule, Variable};
+use crate::config::{
+    Argument, Block, Body, ConditionKind, Expression, Named, ProviderBlock, ProviderMap, Rule, Variable,
+};
 use crate::lower::lack;
 use crate::syntax::ast::{Expr, Ident};
 
@@ -69,6 +71,12 @@ pub(super) struct PlanOptions {
 }
 
 impl TestFile {
+    /// The real `provider` blocks that can be checked. In JSON, nothing tells a block from an argument.
+    pub fn real_providers(&self) -> impl Iterator<Item = (&Provider, &ProviderBlock)> {
+        let native = self.providers.iter().filter(|_| !self.path.ends_with(".json"));
+        native.filter_map(|provider| Some((provider, provider.real.as_ref()?)))
+    }
+
     pub fn has_mock_providers(&self) -> bool {
         self.providers.iter().any(|provider| provider.mock.is_some())
     }

@@ -35,6 +35,7 @@ mod mock;
 mod order;
 mod outcome;
 mod outputs;
+mod provider;
 mod reference;
 mod runner;
 mod secrets;

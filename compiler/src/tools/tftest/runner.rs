@@ -16,8 +16,8 @@ use super::file::{RunBlock, TestFile};
 use super::reference::named;
 use super::supply::Supplier;
 use super::variables::{Level, TestScope, Variables};
-use super::{RunOutcome, Suite, expectation, order, outputs, target};
-use crate::config::Module;
+use super::{RunOutcome, Suite, expectation, order, outputs, provider, target};
+use crate::config::{Module, Variable};
 use crate::program::Program;
 use crate::report::{Condition, Output, Status};
 use crate::runtime::host::System;
@@ -84,7 +84,12 @@ fn run_with(
     let (states, found) = Default::default();
     let mut runner = Runner { suite, file, host, validated, made_up, scope: &scope, variables, states, found };
     runner.run_all(&mut runs);
-    runner.variables.require_rest();
+    if runner.variables.checks_rest() {
+        runner.variables.require_rest();
+        for (_, block) in file.real_providers() {
+            runner.found.diagnostics.extend(provider::value_errors(block, &mut runner.variables));
+        }
+    }
     runner.found.diagnostics.extend(runner.variables.errors.into_iter().chain(own_host.warnings()));
     FileOutcome { runs, ..runner.found }
 }
@@ -168,6 +173,8 @@ impl<'a> Runner<'a> {
         if run.command == Phase::Apply {
             let (_, conditions, _) = self.walk(run, program, given.clone(), self.host_for(Phase::Plan), outcome)?;
             expectation::judge_plan(run, conditions, outcome);
+            stop_after_error(outcome)?;
+            outcome.raise(unset_ephemerals(run, program.root(), &given));
         }
         stop_after_error(outcome)?;
         let host = self.host_for(run.command);
@@ -207,8 +214,8 @@ impl<'a> Runner<'a> {
         host: Arc<System>,
         outcome: &mut RunOutcome,
     ) -> Diagnosed<(Run, Vec<Condition>, Vec<Output>)> {
-        let supplied =
-            Supplier { program, file: self.file, run, scope: self.scope, made_up: self.made_up }.supplied()?;
+        let supplier = Supplier { program, file: self.file, run, scope: self.scope, made_up: self.made_up };
+        let supplied = supplier.supplied()?;
         let (workspace, limits) = (self.suite.outside(self.file).workspace.clone(), self.suite.limits);
         let inputs = Inputs { variables, supplied, workspace, limits, ..Inputs::new(self.suite.sources.clone()) };
         let validated = run.program.map(|program| self.validated[program].clone());
@@ -218,6 +225,13 @@ impl<'a> Runner<'a> {
         let mut report = walked.evaluate_nodes(&target::nodes(program, &run.options.targets));
         walked.annotate(report.conditions.iter_mut().filter(is_surprise));
         walked.annotate_diagnostics(&mut report.diagnostics);
+        for (own, block) in self.file.real_providers() {
+            if supplier.is_used(own) {
+                report.diagnostics.extend(provider::faults(block, &walked, &mut self.variables));
+            } else if program.engine().has(Feature::TestGraph) {
+                report.diagnostics.extend(program.bind_provider(block).faults);
+            }
+        }
         self.found.data_files.share_data(walked.sources());
         outcome.note_doubts(&report.diagnostics);
         let (errors, others): (Vec<_>, Vec<_>) = report.diagnostics.into_iter().partition(Diagnostic::is_error);
@@ -271,6 +285,20 @@ impl<'a> Runner<'a> {
         }
         if errors.is_empty() { Ok(given) } else { Err(errors) }
     }
+}
+
+/// The error of each ephemeral variable that an apply is given no value for. Its default does not count.
+fn unset_ephemerals(run: &RunBlock, module: &Module, given: &HashMap<ArcStr, Assignment>) -> Vec<Diagnostic> {
+    if !module.engine.has(Feature::RequiredEphemerals) {
+        return Vec::new();
+    }
+    let is_unset = |name: &ArcStr| given.get(name).is_none_or(|it| it.value.unmarked().is_null());
+    let error = |variable: &Variable| {
+        let detail = format!("var.{} is ephemeral, so an apply needs a value that is not null.", variable.name.text);
+        let error = Diagnostic::error(Code::NoValueForRequiredVariable, detail).at(run.span);
+        error.label(variable.span, "declared here").hint("Set it in `variables`, or use `command = plan`.".to_owned())
+    };
+    module.variables.iter().filter(|it| it.ephemeral && is_unset(&it.name.text)).map(error).collect()
 }
 
 /// Ends a run whose errors are in its outcome already.

@@ -26,12 +26,8 @@ impl<'a> Supplier<'a> {
     pub fn supplied(&self) -> Diagnosed<Supplied> {
         self.check_providers()?;
         self.check_targets()?;
-        let mut supplied = Supplied {
-            made_up: self.made_up,
-            replaced_providers: self.replaced_providers(),
-            provider_faults: self.provider_faults(),
-            ..Supplied::default()
-        };
+        let mut supplied =
+            Supplied { made_up: self.made_up, replaced_providers: self.replaced_providers(), ..Supplied::default() };
         let mut own: HashMap<Address, Vec<&Override>> = HashMap::default();
         for written in self.file.overrides.iter().chain(&self.run.overrides) {
             own.entry(written.target.address.block()).or_default().push(written);
@@ -115,21 +111,10 @@ impl<'a> Supplier<'a> {
         self.file.providers.iter().find(|provider| provider.address == address)
     }
 
-    /// What is wrong with the file's `provider` blocks. Some engines look only at those that serve a resource.
-    fn provider_faults(&self) -> Vec<Diagnostic> {
-        let serves_resource = |provider: &Provider| {
-            let mut used =
-                blocks(self.program).filter_map(|node| self.provider_of(node, resource(self.program, node)?));
-            used.any(|it| it.address == provider.address)
-        };
-        let is_checked_whole = self.program.engine().has(Feature::TestGraph);
-        let faults = |provider: &Provider| {
-            let faults = self.program.provider_faults(provider.real.as_ref()?);
-            (!faults.is_empty() && (is_checked_whole || serves_resource(provider))).then_some(faults)
-        };
-        // In JSON, nothing tells a block from an argument.
-        let native = self.file.providers.iter().filter(|_| !self.file.path.ends_with(".json"));
-        native.filter_map(faults).flatten().collect()
+    /// Whether one of the file's blocks configures the provider of a resource.
+    pub fn is_used(&self, provider: &Provider) -> bool {
+        let mut used = blocks(self.program).filter_map(|node| self.provider_of(node, resource(self.program, node)?));
+        used.any(|it| it.address == provider.address)
     }
 
     /// The block that serves a resource, through the `providers` of each call above it and of the run.

@@ -12,7 +12,7 @@ use hclvm_vm::value::{Marks, Origins, Value, Wait};
 
 use super::file::{FileVariable, RunBlock, Setting, TestFile};
 use super::outputs;
-use super::reference::named;
+use super::reference::{mentions, named};
 use crate::config::{Expression, Module, Variable};
 use crate::lower::{Reference, lack};
 use crate::runtime::inputs::{Assignment, Unconverted, convert};
@@ -113,6 +113,10 @@ impl<'a> Variables<'a> {
 
     /// Evaluates the file's variable of this name, if there is one, and tells whether all went well.
     pub fn require(&mut self, name: &str) -> bool {
+        self.require_as(name, Level::File)
+    }
+
+    fn require_as(&mut self, name: &str, level: Level) -> bool {
         let Some(variable) = self.file.variables.named(name) else { return true };
         if let Some(known) = self.values.get(name) {
             return known.is_some();
@@ -120,20 +124,22 @@ impl<'a> Variables<'a> {
         let is_ready = !self.has(Feature::TestGraph)
             || stack::ensure(|| named(variable.mentions(), "var").all(|needed| self.require(needed)));
         let value = is_ready.then(|| match variable {
-            FileVariable::Set(setting) => self.setting(setting, Level::File),
+            FileVariable::Set(setting) => self.setting(setting, level),
             FileVariable::Declared(variable) => self.declared(variable),
         });
         let value = value.and_then(|value| value.map_err(|errors| self.errors.extend(errors)).ok());
         self.values.entry(&variable.name().text).or_insert(value).is_some()
     }
 
+    /// Whether what no run needed is evaluated too, now that all have ended.
+    pub fn checks_rest(&self) -> bool {
+        self.has(Feature::TestGraph) && self.outputs.len() == self.file.runs.len()
+    }
+
     /// Looks for errors in the variables that no run needed.
     pub fn require_rest(&mut self) {
-        let file = self.file;
-        if self.has(Feature::TestGraph) && self.outputs.len() == file.runs.len() {
-            let set = file.variables.iter().filter(|variable| matches!(variable, FileVariable::Set(_)));
-            set.for_each(|variable| _ = self.require(&variable.name().text));
-        }
+        let set = self.file.variables.iter().filter(|variable| matches!(variable, FileVariable::Set(_)));
+        set.for_each(|variable| _ = self.require(&variable.name().text));
     }
 
     /// The value of a required name, from the file or else from outside. `reader` is the variable that takes it.
@@ -159,29 +165,39 @@ impl<'a> Variables<'a> {
 
     /// Evaluates an entry of a `variables` block. Those of a run cannot read each other.
     pub fn setting(&self, setting: &Setting, level: Level) -> Diagnosed<Assignment> {
-        let value =
-            self.scope.evaluate(&setting.value, |reference| match (reference.root.as_str(), reference.steps) {
-                ("var", [first, ..]) if let Key::Attr(name) = &first.key => self.variable(name, level),
-                ("run", _)
-                    if level == Level::File
-                        && !self.has(Feature::TestGraph)
-                        && !self.has(Feature::RunOutputsFromState) =>
-                {
-                    Err(lack(Code::InvalidReference, self.scope.engine(), Feature::TestGraph))
-                }
-                ("run", [first, rest @ ..]) if let Key::Attr(name) = &first.key => match self.known_outputs(name, rest)
-                {
-                    Err(_) if self.has(Feature::RunOutputsFromState) && may_catch(&setting.value) => {
-                        Ok(Value::object::<Value>([]))
-                    }
-                    outputs => outputs,
-                },
-                _ => Err(Diagnostic::error(
-                    Code::InvalidReference,
-                    "A test's variables can read only var.NAME and run.NAME.",
-                )),
-            })?;
+        let value = self.evaluate(&setting.value, level)?;
         Ok(Assignment { value, span: Some(setting.value.span()), converted: false })
+    }
+
+    /// Evaluates an expression that may read all that a run's variables can, after the file's variables that it needs.
+    pub fn require_and_evaluate(&mut self, written: &Expression) -> Diagnosed<Value> {
+        // With no graph, a file's variable may read a run only when it is needed in this way.
+        let level = if self.has(Feature::TestGraph) { Level::File } else { Level::Run };
+        if !named(&mentions(written), "var").all(|name| self.require_as(name, level)) {
+            return Err(std::mem::take(&mut self.errors));
+        }
+        self.evaluate(written, Level::Run)
+    }
+
+    fn evaluate(&self, written: &Expression, level: Level) -> Diagnosed<Value> {
+        self.scope.evaluate(written, |reference| match (reference.root.as_str(), reference.steps) {
+            ("var", [first, ..]) if let Key::Attr(name) = &first.key => self.variable(name, level),
+            ("run", _)
+                if level == Level::File && !self.has(Feature::TestGraph) && !self.has(Feature::RunOutputsFromState) =>
+            {
+                Err(lack(Code::InvalidReference, self.scope.engine(), Feature::TestGraph))
+            }
+            ("run", [first, rest @ ..]) if let Key::Attr(name) = &first.key => match self.known_outputs(name, rest) {
+                Err(_) if self.has(Feature::RunOutputsFromState) && may_catch(written) => {
+                    Ok(Value::object::<Value>([]))
+                }
+                outputs => outputs,
+            },
+            _ => Err(Diagnostic::error(
+                Code::InvalidReference,
+                "A test's variables and providers can read only var.NAME and run.NAME.",
+            )),
+        })
     }
 
     /// What `var.NAME` is in a `variables` block.
