@@ -307,7 +307,7 @@ fn what_a_shared_module_reads_of_its_root_is_validated_for_each() {
 fn each_call_of_a_shared_module_has_its_arguments_validated() {
     let project = callers_of_net(PORT);
     let call = |name, port| format!("module \"{name}\" {{\n source = \"../../net\"\n count = 0\n port = {port}\n}}\n");
-    project.write("envs/199/main.tf", &[call("good", 8080), call("bad", 80)].concat());
+    project.write("envs/199/main.tf", [call("good", 8080), call("bad", 80)].concat());
     let report = scan(&project, &["--only", "check"]);
     assert_eq!(report["findings"][0]["folders"], json!(["envs/199"]), "{report}");
 }
