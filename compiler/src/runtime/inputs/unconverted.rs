@@ -43,6 +43,11 @@ impl Unconverted {
         if variable.is_some() { self.get(name, variable, sources) } else { Ok(self.values.get(name).cloned()) }
     }
 
+    /// The value as it was given, in which a text is a string.
+    pub fn written(&self, name: &str) -> Option<Value> {
+        Some(self.values.get(name)?.value.clone())
+    }
+
     pub fn span(&self, name: &str) -> Option<Span> {
         self.values.get(name)?.span
     }

@@ -76,7 +76,7 @@ impl Checker<'_, '_> {
         }
         let result = match self.module {
             Some(run) => self.in_module(run, written),
-            None => self.variables.require_and_evaluate(written),
+            None => self.variables.provider_argument(written),
         };
         result.map_err(|errors| self.found.extend(errors)).ok()
     }

@@ -55,11 +55,13 @@ impl TestScope<'_> {
     }
 }
 
-/// Whose `variables` block an entry is in.
+/// Whose expression is evaluated.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Level {
     File,
     Run,
+    /// With no graph, a `provider` block is laxer: the file's variables may read runs, and a text need not parse.
+    Provider,
 }
 
 /// What the expressions of one file can read, as its runs go by.
@@ -169,14 +171,13 @@ impl<'a> Variables<'a> {
         Ok(Assignment { value, span: Some(setting.value.span()), converted: false })
     }
 
-    /// Evaluates an expression that may read all that a run's variables can, after the file's variables that it needs.
-    pub fn require_and_evaluate(&mut self, written: &Expression) -> Diagnosed<Value> {
-        // With no graph, a file's variable may read a run only when it is needed in this way.
-        let level = if self.has(Feature::TestGraph) { Level::File } else { Level::Run };
-        if !named(&mentions(written), "var").all(|name| self.require_as(name, level)) {
+    /// Evaluates an argument of a `provider` block, after the file's variables that it needs.
+    pub fn provider_argument(&mut self, written: &Expression) -> Diagnosed<Value> {
+        let [outer, own] = if self.has(Feature::TestGraph) { [Level::File, Level::Run] } else { [Level::Provider; 2] };
+        if !named(&mentions(written), "var").all(|name| self.require_as(name, outer)) {
             return Err(std::mem::take(&mut self.errors));
         }
-        self.evaluate(written, Level::Run)
+        self.evaluate(written, own)
     }
 
     fn evaluate(&self, written: &Expression, level: Level) -> Diagnosed<Value> {
@@ -203,10 +204,14 @@ impl<'a> Variables<'a> {
     /// What `var.NAME` is in a `variables` block.
     fn variable(&self, name: &ArcStr, level: Level) -> Result<Value, Diagnostic> {
         let reads_module = self.has(Feature::ModuleVariablesInTests);
-        let reads_file = !reads_module && (level == Level::Run || self.has(Feature::TestGraph));
+        let reads_file = !reads_module && (level != Level::File || self.has(Feature::TestGraph));
         let declared = self.module.and_then(|module| module.variable(name));
         let found = if reads_file { self.get(name, None) } else { self.given_outside(name, None) };
-        let mut found = found.map_err(|mut errors| errors.swap_remove(0))?.map(|found| found.value);
+        let mut found = match found {
+            Ok(found) => found.map(|found| found.value),
+            Err(_) if level == Level::Provider => self.outside.written(name).map(|it| it.marked(Marks::CONCEALED)),
+            Err(mut errors) => return Err(errors.swap_remove(0)),
+        };
         if let Some(variable) = declared.filter(|_| reads_module) {
             let given = found.map(|value| variable.constraint.complete(&value).into_owned());
             // The engine gives it no mark here, and hclvm still prints no secret.
