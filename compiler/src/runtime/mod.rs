@@ -4,7 +4,5 @@
 
 pub mod host;
 pub mod inputs;
-mod providers;
+pub(crate) mod providers;
 pub mod run;
-
-pub(crate) use self::providers::convert_argument;

@@ -11,7 +11,7 @@ use super::variables::Variables;
 use crate::config::schema::Schema;
 use crate::config::{Argument, Arguments, Expression, ProviderBlock};
 use crate::program::{Binding, Candidate, ProviderBinding};
-use crate::runtime::convert_argument;
+use crate::runtime::providers::convert_argument;
 use crate::runtime::run::{Run, Site};
 
 /// What is wrong with a block that serves a resource of this run.
