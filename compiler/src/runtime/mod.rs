@@ -4,5 +4,5 @@
 
 pub mod host;
 pub mod inputs;
-mod providers;
+pub(crate) mod providers;
 pub mod run;

@@ -12,7 +12,7 @@ use hclvm_vm::value::{Marks, Origins, Value, Wait};
 
 use super::file::{FileVariable, RunBlock, Setting, TestFile};
 use super::outputs;
-use super::reference::named;
+use super::reference::{mentions, named};
 use crate::config::{Expression, Module, Variable};
 use crate::lower::{Reference, lack};
 use crate::runtime::inputs::{Assignment, Unconverted, convert};
@@ -55,11 +55,13 @@ impl TestScope<'_> {
     }
 }
 
-/// Whose `variables` block an entry is in.
+/// Whose expression is evaluated.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Level {
     File,
     Run,
+    /// With no graph, a `provider` block is laxer: the file's variables may read runs, and a text need not parse.
+    Provider,
 }
 
 /// What the expressions of one file can read, as its runs go by.
@@ -113,6 +115,10 @@ impl<'a> Variables<'a> {
 
     /// Evaluates the file's variable of this name, if there is one, and tells whether all went well.
     pub fn require(&mut self, name: &str) -> bool {
+        self.require_as(name, Level::File)
+    }
+
+    fn require_as(&mut self, name: &str, level: Level) -> bool {
         let Some(variable) = self.file.variables.named(name) else { return true };
         if let Some(known) = self.values.get(name) {
             return known.is_some();
@@ -120,20 +126,22 @@ impl<'a> Variables<'a> {
         let is_ready = !self.has(Feature::TestGraph)
             || stack::ensure(|| named(variable.mentions(), "var").all(|needed| self.require(needed)));
         let value = is_ready.then(|| match variable {
-            FileVariable::Set(setting) => self.setting(setting, Level::File),
+            FileVariable::Set(setting) => self.setting(setting, level),
             FileVariable::Declared(variable) => self.declared(variable),
         });
         let value = value.and_then(|value| value.map_err(|errors| self.errors.extend(errors)).ok());
         self.values.entry(&variable.name().text).or_insert(value).is_some()
     }
 
+    /// Whether what no run needed is evaluated too, now that all have ended.
+    pub fn checks_rest(&self) -> bool {
+        self.has(Feature::TestGraph) && self.outputs.len() == self.file.runs.len()
+    }
+
     /// Looks for errors in the variables that no run needed.
     pub fn require_rest(&mut self) {
-        let file = self.file;
-        if self.has(Feature::TestGraph) && self.outputs.len() == file.runs.len() {
-            let set = file.variables.iter().filter(|variable| matches!(variable, FileVariable::Set(_)));
-            set.for_each(|variable| _ = self.require(&variable.name().text));
-        }
+        let set = self.file.variables.iter().filter(|variable| matches!(variable, FileVariable::Set(_)));
+        set.for_each(|variable| _ = self.require(&variable.name().text));
     }
 
     /// The value of a required name, from the file or else from outside. `reader` is the variable that takes it.
@@ -159,38 +167,51 @@ impl<'a> Variables<'a> {
 
     /// Evaluates an entry of a `variables` block. Those of a run cannot read each other.
     pub fn setting(&self, setting: &Setting, level: Level) -> Diagnosed<Assignment> {
-        let value =
-            self.scope.evaluate(&setting.value, |reference| match (reference.root.as_str(), reference.steps) {
-                ("var", [first, ..]) if let Key::Attr(name) = &first.key => self.variable(name, level),
-                ("run", _)
-                    if level == Level::File
-                        && !self.has(Feature::TestGraph)
-                        && !self.has(Feature::RunOutputsFromState) =>
-                {
-                    Err(lack(Code::InvalidReference, self.scope.engine(), Feature::TestGraph))
-                }
-                ("run", [first, rest @ ..]) if let Key::Attr(name) = &first.key => match self.known_outputs(name, rest)
-                {
-                    Err(_) if self.has(Feature::RunOutputsFromState) && may_catch(&setting.value) => {
-                        Ok(Value::object::<Value>([]))
-                    }
-                    outputs => outputs,
-                },
-                _ => Err(Diagnostic::error(
-                    Code::InvalidReference,
-                    "A test's variables can read only var.NAME and run.NAME.",
-                )),
-            })?;
+        let value = self.evaluate(&setting.value, level)?;
         Ok(Assignment { value, span: Some(setting.value.span()), converted: false })
+    }
+
+    /// Evaluates an argument of a `provider` block, after the file's variables that it needs.
+    pub fn provider_argument(&mut self, written: &Expression) -> Diagnosed<Value> {
+        let [outer, own] = if self.has(Feature::TestGraph) { [Level::File, Level::Run] } else { [Level::Provider; 2] };
+        if !named(&mentions(written), "var").all(|name| self.require_as(name, outer)) {
+            return Err(std::mem::take(&mut self.errors));
+        }
+        self.evaluate(written, own)
+    }
+
+    fn evaluate(&self, written: &Expression, level: Level) -> Diagnosed<Value> {
+        self.scope.evaluate(written, |reference| match (reference.root.as_str(), reference.steps) {
+            ("var", [first, ..]) if let Key::Attr(name) = &first.key => self.variable(name, level),
+            ("run", _)
+                if level == Level::File && !self.has(Feature::TestGraph) && !self.has(Feature::RunOutputsFromState) =>
+            {
+                Err(lack(Code::InvalidReference, self.scope.engine(), Feature::TestGraph))
+            }
+            ("run", [first, rest @ ..]) if let Key::Attr(name) = &first.key => match self.known_outputs(name, rest) {
+                Err(_) if self.has(Feature::RunOutputsFromState) && may_catch(written) => {
+                    Ok(Value::object::<Value>([]))
+                }
+                outputs => outputs,
+            },
+            _ => Err(Diagnostic::error(
+                Code::InvalidReference,
+                "A test's variables and providers can read only var.NAME and run.NAME.",
+            )),
+        })
     }
 
     /// What `var.NAME` is in a `variables` block.
     fn variable(&self, name: &ArcStr, level: Level) -> Result<Value, Diagnostic> {
         let reads_module = self.has(Feature::ModuleVariablesInTests);
-        let reads_file = !reads_module && (level == Level::Run || self.has(Feature::TestGraph));
+        let reads_file = !reads_module && (level != Level::File || self.has(Feature::TestGraph));
         let declared = self.module.and_then(|module| module.variable(name));
         let found = if reads_file { self.get(name, None) } else { self.given_outside(name, None) };
-        let mut found = found.map_err(|mut errors| errors.swap_remove(0))?.map(|found| found.value);
+        let mut found = match found {
+            Ok(found) => found.map(|found| found.value),
+            Err(_) if level == Level::Provider => self.outside.written(name).map(|it| it.marked(Marks::CONCEALED)),
+            Err(mut errors) => return Err(errors.swap_remove(0)),
+        };
         if let Some(variable) = declared.filter(|_| reads_module) {
             let given = found.map(|value| variable.constraint.complete(&value).into_owned());
             // The engine gives it no mark here, and hclvm still prints no secret.
