@@ -61,10 +61,6 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn finish(mut self, id: ExprId) -> Diagnosed<Chunk> {
-        // There is about one op for each expression, and one operand.
-        let size = self.ast.size(id);
-        (self.chunk.code, self.chunk.sites) = (Vec::with_capacity(size + 1), Vec::with_capacity(size + 1));
-        self.chunk.operands.reserve_exact(size.saturating_sub(2));
         if self.optimizes && self.scope.is_repeated() {
             self.enter_loop(Binder::Instances, [id]);
         }
@@ -80,7 +76,6 @@ impl<'a> Emitter<'a> {
         self.cells.push(0);
         if self.optimizes && self.binders.len() == 1 {
             for part in parts {
-                self.levels.reserve(self.ast.size(part));
                 self.levels.survey(self.ast, part, &mut self.binders, 0);
             }
         }

@@ -39,11 +39,6 @@ impl Levels {
     /// Loops nested deeper than this share the last bit, and nothing is hoisted out of them.
     const DEEPEST: usize = 63;
 
-    /// Makes room for more expressions.
-    pub fn reserve(&mut self, count: usize) {
-        self.0.reserve(count);
-    }
-
     /// Notes the expression and everything in it.
     pub fn survey<'a>(&mut self, ast: &'a Ast, id: ExprId, binders: &mut Vec<Binder<'a>>, depth: usize) -> u64 {
         let expr = &ast[id];

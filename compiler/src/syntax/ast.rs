@@ -49,10 +49,6 @@ impl Ast {
         self.json_objects.binary_search(&id).is_ok()
     }
 
-    pub(super) fn reserve(&mut self, expressions: usize) {
-        self.nodes.reserve(expressions);
-    }
-
     /// How many expressions the tree holds.
     pub(super) fn len(&self) -> usize {
         self.nodes.len()

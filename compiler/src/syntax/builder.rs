@@ -59,10 +59,7 @@ pub(super) struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     pub fn new(ast: &'a mut Ast, text: &'a str, lexemes: &'a Lexemes, origin: Origin) -> Self {
-        // About every other lexeme becomes an expression.
-        let expected = lexemes.all.len() / 2;
-        let (first_node, heights, diagnostics) = (ast.len(), Vec::with_capacity(expected), Vec::new());
-        ast.reserve(expected);
+        let (first_node, heights, diagnostics) = (ast.len(), Vec::new(), Vec::new());
         Self {
             ast,
             diagnostics,

@@ -51,7 +51,7 @@ enum Context {
 /// The lexemes of `text`, or the place where it nests too deeply.
 pub(super) fn lexemes(text: &str, start: Start) -> Result<Lexemes, Range<usize>> {
     let mut tokens = Tokens::new(text, start);
-    let mut lexemes = Vec::<Lexeme>::with_capacity(text.len().min(LARGE_DATA) / 4 + 4);
+    let mut lexemes = Vec::<Lexeme>::with_capacity(text.len().min(LARGE_DATA) / 8 + 4);
     // No byte is tried as data twice.
     let (mut data, mut tried_until) = (Vec::new(), 0);
     let mut contexts = vec![if start == Start::Body { Context::Body } else { Context::Other }; tokens.depth() + 1];
@@ -73,7 +73,6 @@ pub(super) fn lexemes(text: &str, start: Start) -> Result<Lexemes, Range<usize>>
             }
             Token::Newline if context == Context::Object && previous == Some(Token::OpenBrace) => continue,
             _ if depth > MAX_NESTING => return Err(range),
-            _ if depth + 1 == contexts.len() => {}
             _ => contexts.resize(depth + 1, opened_by(token, previous, context)),
         }
         lexemes.push(Lexeme { token, depth: depth as u16, start: range.start as u32, end: range.end as u32 });

@@ -123,7 +123,6 @@ impl<'a> Tokens<'a> {
         token
     }
 
-    #[inline(always)]
     fn code_token(&mut self) -> Option<Token> {
         let Ok(token) = self.code.next()? else { return Some(self.unusual_character()) };
         let rest = self.code.remainder();
@@ -237,7 +236,6 @@ impl<'a> Tokens<'a> {
 impl Iterator for Tokens<'_> {
     type Item = (Token, Range<usize>);
 
-    #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         let start = self.offset();
         let token = match self.open.last() {

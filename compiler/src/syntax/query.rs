@@ -39,18 +39,6 @@ impl Ast {
         })
     }
 
-    /// About how many expressions are in one, itself included. The parser adds them in a row, and that one last.
-    pub(crate) fn size(&self, root: ExprId) -> usize {
-        const MOST: usize = 4096;
-        let first_child = |&id: &ExprId| {
-            let mut first = None;
-            self[id].for_each_child(|child| first = first.or(Some(child)));
-            first
-        };
-        let first = std::iter::successors(Some(root), first_child).last().unwrap_or(root);
-        (root.index() - first.index() + 1).min(MOST)
-    }
-
     /// The function and arguments of a call with no `...`.
     pub fn call(&self, id: ExprId) -> Option<(Function, &[ExprId])> {
         match &self[self.unwrapped(id)] {

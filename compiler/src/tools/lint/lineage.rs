@@ -19,8 +19,7 @@ struct Link {
 
 impl Lineage {
     pub fn of(ast: &Ast, root: ExprId) -> Self {
-        let (mut links, mut done) = (Vec::with_capacity(ast.size(root)), 0);
-        links.push(Link { id: root, parent: None, binder: None, is_caught: false });
+        let (mut links, mut done) = (vec![Link { id: root, parent: None, binder: None, is_caught: false }], 0);
         while let Some(&parent) = links.get(done) {
             let node = &ast[parent.id];
             node.for_each_child(|id| {

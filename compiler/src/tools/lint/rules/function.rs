@@ -3,7 +3,6 @@
 use hclvm_vm::builtins::Function;
 use hclvm_vm::diagnostic::{Code, did_you_mean};
 use hclvm_vm::semantics::Feature;
-use smallvec::SmallVec;
 
 use crate::syntax::ast::{Call, Expr};
 use crate::tools::lint::Finding;
@@ -11,8 +10,7 @@ use crate::tools::lint::subject::Subject;
 
 /// This reads the tree and no trace, so it sees dead code too.
 pub(super) fn unknown(subject: &Subject) -> Vec<Finding> {
-    let (ast, mut findings, mut pending) = (subject.ast, Vec::new(), SmallVec::<[_; 16]>::new());
-    pending.push(subject.expression.id);
+    let (ast, mut findings, mut pending) = (subject.ast, Vec::new(), vec![subject.expression.id]);
     while let Some(id) = pending.pop() {
         if let Expr::Call(call) = &ast[id] {
             findings.extend(finding(subject, call));

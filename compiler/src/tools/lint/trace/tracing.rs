@@ -102,7 +102,6 @@ impl<'a> Tracing<'a> {
     /// Traces an expression in each typical instance of its block. Past the budget, the trace is empty.
     pub fn trace(&self, expression: &Expression, repeats: &[Repeat], inputs: &Inputs, assumed: &Assumptions) -> Trace {
         let mut tracer = Tracer::new(self, &expression.ast, inputs, assumed);
-        tracer.trace.visits.reserve(expression.ast.size(expression.id));
         if repeats.is_empty() {
             tracer.trace.result = tracer.visit(expression.id);
         } else {
