@@ -270,5 +270,5 @@ fn unquoted(text: &str, span: Span) -> Expression {
     let mut names = text.split('[').next().unwrap_or_default().split('.').take(4).map(ArcStr::from);
     let root = ast.push(Expr::Name(names.next().unwrap_or_default()), span);
     let id = names.fold(root, |target, text| ast.push(Expr::Attr(target, Ident { text, span }), span));
-    Expression { ast: Arc::new(ast), id }
+    Expression::new(Arc::new(ast), id)
 }

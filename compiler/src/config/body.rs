@@ -46,8 +46,7 @@ pub struct Block {
 impl Body {
     /// Ties a parsed body to its tree.
     pub fn new(body: ast::Body, ast: &Arc<Ast>) -> Self {
-        let argument =
-            |ast::Attribute { name, value }| Argument { name, value: Expression { ast: ast.clone(), id: value } };
+        let argument = |ast::Attribute { name, value }| Argument { name, value: Expression::new(ast.clone(), value) };
         let block = |block: ast::Block| Block {
             header: block.header(),
             kind: block.kind,

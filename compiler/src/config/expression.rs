@@ -19,12 +19,19 @@ pub struct Expression {
     pub ast: Arc<Ast>,
     /// The expression's root in that tree.
     pub id: ExprId,
+    /// A copy, so that evaluation never touches the tree.
+    span: Span,
 }
 
 impl Expression {
+    /// The expression of a tree whose root is `id`.
+    pub fn new(ast: Arc<Ast>, id: ExprId) -> Self {
+        Self { span: ast.span(id), ast, id }
+    }
+
     /// Where it was written.
     pub fn span(&self) -> Span {
-        self.ast.span(self.id)
+        self.span
     }
 
     /// Its root node.
@@ -34,7 +41,7 @@ impl Expression {
 
     /// Another expression of the same tree.
     pub fn part(&self, id: ExprId) -> Self {
-        Self { ast: self.ast.clone(), id }
+        Self::new(self.ast.clone(), id)
     }
 
     /// Whether it is a string, a number or a bool, just as it is written.

@@ -1,6 +1,6 @@
 //! Function calls, and the idioms around them that have shortcuts.
 
-use hclvm_vm::builtins::{Builtin, Function, Ty};
+use hclvm_vm::builtins::{Builtin, Effect, Function, Ty};
 use hclvm_vm::bytecode::{CallSite, Collection, Op, Operand, Pattern, Pc, Primitive, Search, Sink};
 use hclvm_vm::diagnostic::{Code, Diagnostic};
 use hclvm_vm::id::Id;
@@ -41,7 +41,7 @@ impl<'a> Emitter<'a> {
         else {
             return self.foreign_call(call, span);
         };
-        self.chunk.makes_marks |= id == Function::Sensitive || id.renders_template();
+        self.entry.makes_marks |= id == Function::Sensitive || id.renders_template();
         match (id, &*call.args) {
             (Function::TemplateString, args)
                 if (args.len() == 2 || call.expand_last)
@@ -99,7 +99,9 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn emit_call(&mut self, function: &'static Builtin, args: &[Operand], expands: bool, span: Span) -> Operand {
-        let call = Id::push(&mut self.chunk.calls, CallSite { function, count: args.len(), expands });
+        self.entry.varies |= !function.id.is_repeatable();
+        self.entry.reads_files |= function.effect == Effect::Files || function.id.renders_template();
+        let call = Id::push(&mut self.segment.calls, CallSite { function, count: args.len(), expands });
         self.emit(Op::Call(call), span, args)
     }
 
@@ -226,7 +228,7 @@ impl<'a> Emitter<'a> {
         let call = self.emit_call(function, &args, false, span);
         let code = finish(self, call);
         let pattern = Pattern::new(self.next_pc());
-        let pattern = Id::push(&mut self.chunk.patterns, pattern);
+        let pattern = Id::push(&mut self.segment.patterns, pattern);
         self.patch(shortcut, Op::Matches(pattern));
         Some(code)
     }
@@ -241,7 +243,7 @@ impl<'a> Emitter<'a> {
         let code = self.lower(value);
         match constraint::parse(self.ast, ty) {
             Ok(constraint) => {
-                let constraint = Id::push(&mut self.chunk.constraints, constraint);
+                let constraint = Id::push(&mut self.segment.constraints, constraint);
                 self.emit(Op::Convert(constraint), span, &[code])
             }
             // A name that is no type is taken for a reference.
@@ -278,12 +280,12 @@ impl<'a> Emitter<'a> {
 
     fn merge(&mut self, function: &'static Builtin, args: &[ExprId], span: Span) -> Operand {
         let args = self.lower_all(args);
-        if let (Some(&Op::Object(layout)), Ok(records)) = (self.chunk.code.last(), u8::try_from(args.len() - 1)) {
+        if let (Some(&Op::Object(layout)), Ok(records)) = (self.segment.code.last(), u8::try_from(args.len() - 1)) {
             // Any jump to the object's op now leads to the shortcut, which stands for it.
-            let site = self.chunk.sites[self.chunk.code.len() - 1].clone();
+            let site = self.segment.sites[self.segment.code.len() - 1].clone();
             self.patch(self.next_pc() - 1, Op::Extend(records, layout));
-            self.chunk.code.push(Op::Object(layout));
-            self.chunk.sites.push(site);
+            self.segment.code.push(Op::Object(layout));
+            self.segment.sites.push(site);
         }
         self.emit_call(function, &args, false, span)
     }

@@ -65,7 +65,7 @@ impl Emitter<'_> {
             }
         }
         let decision = Decision { tests: tests.into_iter().rev().collect(), end: self.next_pc() };
-        let decision = Id::push(&mut self.chunk.decisions, decision);
+        let decision = Id::push(&mut self.segment.decisions, decision);
         self.patch(decide, Op::Decide(decision));
         code
     }
@@ -82,7 +82,7 @@ impl Emitter<'_> {
         let place = |id| places.get(&ast.unwrapped(id)).copied();
         let (op, operands) = match ast[ast.unwrapped(id)] {
             _ if let Some(whole) = place(id) => {
-                (BinaryOp::Equal, [whole, Place::Const(Id::push(&mut self.chunk.constants, Value::bool(true)))])
+                (BinaryOp::Equal, [whole, Place::Const(Id::push(&mut self.segment.constants, Value::bool(true)))])
             }
             Expr::Unary(_, operand) => return self.add_tests(operand, [if_true, if_false], places, tests),
             Expr::Binary(op @ (BinaryOp::And | BinaryOp::Or), left, right) => {

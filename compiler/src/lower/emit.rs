@@ -1,9 +1,9 @@
-//! The chunk under construction.
+//! The code under construction.
 
 use std::mem;
 
 use foldhash::HashMap;
-use hclvm_vm::bytecode::{CellId, Chunk, Op, OpSource, Operand, Pc, Place};
+use hclvm_vm::bytecode::{CellId, Entry, Op, OpSource, Operand, Pc, Place, Segment};
 use hclvm_vm::diagnostic::{Diagnosed, Diagnostic};
 use hclvm_vm::id::Id;
 use hclvm_vm::semantics::Engine;
@@ -19,7 +19,8 @@ pub(super) struct Emitter<'a> {
     pub scope: &'a mut dyn Scope,
     pub optimizes: bool,
     pub engine: Engine,
-    pub chunk: Chunk,
+    pub segment: &'a mut Segment,
+    pub entry: Entry,
     pub errors: Vec<Diagnostic>,
     /// The loops around the code being emitted, outermost first.
     pub binders: Vec<Binder<'a>>,
@@ -42,13 +43,14 @@ pub(super) struct FrameSize {
 }
 
 impl<'a> Emitter<'a> {
-    pub fn new(ast: &'a Ast, scope: &'a mut dyn Scope, optimizes: bool) -> Self {
+    pub fn new(segment: &'a mut Segment, ast: &'a Ast, scope: &'a mut dyn Scope, optimizes: bool) -> Self {
         Self {
             ast,
             engine: scope.semantics().engine,
             scope,
             optimizes,
-            chunk: Chunk::default(),
+            entry: Entry { first: segment.code.len() as Pc, ..Entry::default() },
+            segment,
             errors: Vec::new(),
             binders: Vec::new(),
             cells: Vec::new(),
@@ -60,14 +62,14 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    pub fn finish(mut self, id: ExprId) -> Diagnosed<Chunk> {
+    pub fn finish(mut self, id: ExprId) -> Diagnosed<Entry> {
         if self.optimizes && self.scope.is_repeated() {
             self.enter_loop(Binder::Instances, [id]);
         }
         self.part(id);
-        self.chunk.cells = self.cells.pop().map(usize::from);
-        self.chunk.slots = self.frame.most;
-        if self.errors.is_empty() { Ok(self.chunk) } else { Err(self.errors) }
+        let entry =
+            Entry { last: self.next_pc() - 1, slots: self.frame.most as u32, cells: self.cells.pop(), ..self.entry };
+        if self.errors.is_empty() { Ok(entry) } else { Err(self.errors) }
     }
 
     /// Starts on the `parts` of a loop. Gives the size of the frame around it, and the level there.
@@ -98,16 +100,16 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn next_pc(&self) -> Pc {
-        self.chunk.code.len() as Pc
+        self.segment.code.len() as Pc
     }
 
     /// Emits an op that, on falling through, leaves the stack as high as it was.
     pub fn control(&mut self, op: Op, span: Span, operands: &[Operand]) -> Pc {
-        let first = self.chunk.operands.len() as u32;
-        self.chunk.operands.extend_from_slice(operands);
-        self.chunk.sites.push(OpSource { span, operands: first..self.chunk.operands.len() as u32 });
+        let first = self.segment.operands.len() as u32;
+        self.segment.operands.extend_from_slice(operands);
+        self.segment.sites.push(OpSource { span, operands: first..self.segment.operands.len() as u32 });
         let pc = self.next_pc();
-        self.chunk.code.push(op);
+        self.segment.code.push(op);
         pc
     }
 
@@ -125,17 +127,17 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn patch(&mut self, pc: Pc, op: Op) {
-        self.chunk.code[pc as usize] = op;
+        self.segment.code[pc as usize] = op;
     }
 
     pub fn constant(&mut self, value: Value, span: Span) -> Operand {
-        let index = Id::push(&mut self.chunk.constants, value);
+        let index = Id::push(&mut self.segment.constants, value);
         self.emit(Op::Const(index), span, &[])
     }
 
     /// Emits an error that is raised only if the code runs, and that `try` can catch.
     pub fn fail(&mut self, error: Diagnostic, span: Span, operands: &[Operand]) -> Operand {
-        let index = Id::push(&mut self.chunk.errors, error);
+        let index = Id::push(&mut self.segment.errors, error);
         self.emit(Op::Fail(index), span, operands)
     }
 

@@ -96,10 +96,10 @@ impl Emitter<'_> {
 
         if self.next_pc() - start == 1 {
             // A single op is as quick as a cell.
-            self.chunk.code.swap_remove(cached as usize);
-            self.chunk.sites.swap_remove(cached as usize);
-            let operands = &self.chunk.sites[cached as usize].operands;
-            self.chunk.operands[operands.start as usize..].iter_mut().for_each(|operand| operand.start = cached);
+            self.segment.code.swap_remove(cached as usize);
+            self.segment.sites.swap_remove(cached as usize);
+            let operands = &self.segment.sites[cached as usize].operands;
+            self.segment.operands[operands.start as usize..].iter_mut().for_each(|operand| operand.start = cached);
         } else if let Some(cell) = self.new_cell(level) {
             code.start = start;
             self.control(Op::Store(cell), span, &[code]);

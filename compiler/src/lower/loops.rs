@@ -39,7 +39,7 @@ impl<'a> Emitter<'a> {
     fn emit_loop(&mut self, collection: ExprId, binder: Binder<'a>, body: Body, sink: Sink, span: Span) -> Operand {
         let steady_level = self.invariant_level(collection).filter(|&level| level < self.binders.len());
         let collection = self.lower(collection);
-        let number = Id::push(&mut self.chunk.loops, Loop::default());
+        let number = Id::push(&mut self.segment.loops, Loop::default());
         let code = self.emit(Op::Loop(number), span, &[collection]);
 
         let parts = [body.filter, body.key, Some(body.value)];
@@ -59,11 +59,11 @@ impl<'a> Emitter<'a> {
             condition.zip(steady_level).and_then(|((id, neutral), level)| self.join(id, neutral, level)).map(Box::new);
         let (end, slots, cells) = (self.next_pc(), self.frame.most, self.cells.pop().unwrap_or_default().into());
         let first = filter.or(key.filter(|_| sink != Sink::SameKeys));
-        let mut parts = self.chunk.code[first.map_or(value, |first| first.start) as usize..].iter();
+        let mut parts = self.segment.code[first.map_or(value, |first| first.start) as usize..].iter();
         let is_key =
             |op: &Op| matches!(*op, Op::Local(slot) | Op::LocalAttr(slot, _) if usize::from(slot) == variables - 2);
         let reads_key = parts.any(is_key);
-        self.chunk.loops[number.index()] =
+        self.segment.loops[number.index()] =
             Loop { sink, filter, key, value, end, slots, cells, join, reads_key, always_probes: !self.optimizes };
 
         self.binders.pop();

@@ -21,7 +21,7 @@ mod traversal;
 use std::cell::Cell;
 
 use hclvm_vm::builtins::Function;
-use hclvm_vm::bytecode::Chunk;
+use hclvm_vm::bytecode::{Chunk, Entry, Segment};
 use hclvm_vm::diagnostic::{Code, Diagnosed, Diagnostic};
 use hclvm_vm::semantics::{Engine, Feature};
 
@@ -44,12 +44,23 @@ pub fn without_shortcuts<T>(work: impl FnOnce() -> T) -> T {
 
 /// Compiles an expression. The errors are those of its references: all others are raised when it runs.
 pub fn compile(ast: &Ast, id: ExprId, scope: &mut dyn Scope) -> Diagnosed<Chunk> {
-    Emitter::new(ast, scope, HAS_SHORTCUTS.get()).finish(id)
+    alone(ast, id, scope, HAS_SHORTCUTS.get())
+}
+
+/// [`compile`] onto the end of a segment.
+pub(crate) fn append(segment: &mut Segment, ast: &Ast, id: ExprId, scope: &mut dyn Scope) -> Diagnosed<Entry> {
+    Emitter::new(segment, ast, scope, HAS_SHORTCUTS.get()).finish(id)
 }
 
 /// [`compile`] with no optimisation.
 pub fn compile_plain(ast: &Ast, id: ExprId, scope: &mut dyn Scope) -> Diagnosed<Chunk> {
-    Emitter::new(ast, scope, false).finish(id)
+    alone(ast, id, scope, false)
+}
+
+fn alone(ast: &Ast, id: ExprId, scope: &mut dyn Scope, optimizes: bool) -> Diagnosed<Chunk> {
+    let mut segment = Segment::default();
+    let entry = Emitter::new(&mut segment, ast, scope, optimizes).finish(id)?;
+    Ok(Chunk { segment: segment.into(), entry })
 }
 
 /// The `x` of an expression that is just `type(x)`. The console evaluates that, and prints its type.

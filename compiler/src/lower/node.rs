@@ -25,12 +25,12 @@ impl Emitter<'_> {
         });
         self.depth -= 1;
         if let Some(places) = &mut self.places {
-            let place = match self.chunk.code[start as usize..] {
+            let place = match self.segment.code[start as usize..] {
                 [Op::Const(index)] => Some(Place::Const(index)),
                 [Op::Input(index)] => Some(Place::Input(index)),
                 [Op::Local(slot)] => Some(Place::Local(slot)),
                 [Op::LocalAttr(slot, name)] => Some(Place::LocalAttr(slot, name)),
-                [Op::Cached(cell, end), ..] if end as usize == self.chunk.code.len() => Some(Place::Cell(cell)),
+                [Op::Cached(cell, end), ..] if end as usize == self.segment.code.len() => Some(Place::Cell(cell)),
                 _ => None,
             };
             places.extend(place.map(|place| (inner, place)));
@@ -91,7 +91,7 @@ impl Emitter<'_> {
         let layout = keys.collect::<Option<Vec<_>>>().map(Shape::sort);
         if let Some((shape, order)) = layout.filter(|(_, order)| order.len() == entries.len()) {
             let values: SmallVec<[Operand; 8]> = entries.iter().map(|&(_, value)| self.lower(value)).collect();
-            let layout = Id::push(&mut self.chunk.layouts, Layout { shape, order: order.into() });
+            let layout = Id::push(&mut self.segment.layouts, Layout { shape, order: order.into() });
             return self.emit(Op::Object(layout), span, &values);
         }
         let operands: Vec<Operand> =

@@ -23,7 +23,7 @@ impl Emitter<'_> {
                     self.emit(Op::Index(cell), step.span, &[code, key])
                 }
                 Expr::Attr(_, name) => {
-                    let name = Id::push(&mut self.chunk.attributes, name.text.as_str().into());
+                    let name = Id::push(&mut self.segment.attributes, name.text.as_str().into());
                     self.emit(Op::Attr(name), step.span, &[code])
                 }
                 _ => unreachable!("a step is an attribute or an index"),
@@ -70,7 +70,7 @@ impl Emitter<'_> {
         let Some(Step { key: Key::Attr(name), span: whole, .. }) = first else {
             return (self.emit(Op::Local(slot), span, &[]), 0);
         };
-        let name = Id::push(&mut self.chunk.attributes, name.as_str().into());
+        let name = Id::push(&mut self.segment.attributes, name.as_str().into());
         // The variable is not on the stack, but an error points at it as at any operand.
         let variable = Operand { start: self.next_pc(), span };
         self.frame.now += 1;

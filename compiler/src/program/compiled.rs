@@ -1,11 +1,13 @@
 //! The bytecode of one folder, and what each of its items depends on.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
-use hclvm_vm::builtins::Effect;
-use hclvm_vm::bytecode::{CallSite, Chunk};
+use hclvm_vm::bytecode::{Chunk, Entry, Segment};
 use hclvm_vm::diagnostic::{Code, Diagnosed, Diagnostic, Severity};
 use hclvm_vm::semantics::Feature;
 use hclvm_vm::source::FileId;
+use smallvec::SmallVec;
 
 use super::conformity::ProviderUses;
 use super::{Dependency, Input, ModuleScope, Part};
@@ -18,19 +20,29 @@ use crate::syntax::ast::{Expr, ExprId};
 pub(crate) struct CompiledExpression {
     pub chunk: Chunk,
     /// What to pass for each of the chunk's inputs.
-    pub inputs: Box<[Input]>,
+    pub inputs: SmallVec<[Input; 1]>,
     /// Whether one of them is the result of a provider's function.
     pub calls_provider: bool,
 }
 
-impl CompiledExpression {
+/// An expression whose segment is still being filled.
+pub(super) struct Lowered {
+    pub entry: Entry,
+    pub inputs: SmallVec<[Input; 1]>,
+}
+
+impl Lowered {
+    pub fn within(self, segment: Arc<Segment>) -> CompiledExpression {
+        let Self { entry, inputs } = self;
+        let calls_provider = inputs.iter().any(|input| matches!(input, Input::Result(_)));
+        CompiledExpression { chunk: Chunk { segment, entry }, inputs, calls_provider }
+    }
+
     /// Whether it reads what differs from root to root: a path, a file, the workspace, or a provider's signature.
     fn is_situated(&self) -> bool {
         use Input::{ModulePath, Result, RootPath, WorkingFolder, Workspace};
-        let reads_files =
-            |call: &CallSite| call.function.effect == Effect::Files || call.function.id.renders_template();
-        self.inputs.iter().any(|it| matches!(it, ModulePath | RootPath | WorkingFolder | Workspace | Result { .. }))
-            || self.chunk.calls.iter().any(reads_files)
+        self.inputs.iter().any(|it| matches!(it, ModulePath | RootPath | WorkingFolder | Workspace | Result(_)))
+            || self.entry.reads_files
     }
 }
 
@@ -39,7 +51,7 @@ impl CompiledExpression {
 pub(crate) struct CompiledItem {
     pub dependencies: Vec<Dependency>,
     pub errors: Vec<Diagnostic>,
-    /// Whether any of its expressions [is situated](CompiledExpression::is_situated).
+    /// Whether any of its expressions [is situated](Lowered::is_situated).
     pub is_situated: bool,
 }
 
@@ -51,8 +63,9 @@ pub(crate) struct CompiledProvider {
 
 /// One folder, compiled.
 pub(crate) struct Compiled {
-    /// Boxed, so that the table is small enough to stay in the cache.
-    codes: HashMap<(FileId, ExprId), Box<Diagnosed<CompiledExpression>>>,
+    codes: Vec<Diagnosed<CompiledExpression>>,
+    /// Where each expression is among those.
+    positions: HashMap<(FileId, ExprId), u32>,
     /// By ordinal.
     pub items: Vec<CompiledItem>,
     /// What each argument of each call depends on.
@@ -63,17 +76,25 @@ pub(crate) struct Compiled {
 
 impl Compiled {
     pub fn new(module: &Module) -> Self {
-        let (codes, items, arguments, providers, uses) = Default::default();
-        let (compiled, scope) = (Self { codes, items, arguments, providers, uses }, ModuleScope::new(module));
-        let mut compiler = Compiler { module, scope, compiled, errors: Vec::new(), is_situated: false };
+        let (codes, positions, items, arguments, providers, uses) = Default::default();
+        let (compiled, scope) =
+            (Self { codes, positions, items, arguments, providers, uses }, ModuleScope::new(module));
+        let (segment, lowered, errors) = Default::default();
+        let mut compiler = Compiler { module, scope, compiled, segment, lowered, errors, is_situated: false };
         module.provider_blocks.iter().for_each(|block| compiler.provider(block));
         module.items().for_each(|item| compiler.item(item));
-        Self { uses: compiler.scope.uses, ..compiler.compiled }
+        let segment = Arc::new(compiler.segment);
+        let codes = compiler.lowered.into_iter().map(|code| Ok(code?.within(segment.clone()))).collect();
+        Self { codes, uses: compiler.scope.uses, ..compiler.compiled }
     }
 
     /// The code of an expression of this folder, or why it has none.
     pub fn code(&self, expression: &Expression) -> Result<&CompiledExpression, &[Diagnostic]> {
-        self.codes[&key(expression)].as_ref().as_ref().map_err(Vec::as_slice)
+        self.codes[self.position(expression)].as_ref().map_err(Vec::as_slice)
+    }
+
+    fn position(&self, expression: &Expression) -> usize {
+        self.positions[&key(expression)] as usize
     }
 
     pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
@@ -89,6 +110,8 @@ struct Compiler<'a> {
     module: &'a Module,
     scope: ModuleScope<'a>,
     compiled: Compiled,
+    segment: Segment,
+    lowered: Vec<Diagnosed<Lowered>>,
     errors: Vec<Diagnostic>,
     is_situated: bool,
 }
@@ -118,10 +141,15 @@ impl Compiler<'_> {
     }
 
     fn expression(&mut self, expression: &Expression, part: Part) {
-        let code = self.scope.compile(expression, part);
+        let code = self.scope.append(&mut self.segment, expression, part);
         self.errors.extend(code.as_ref().err().into_iter().flatten().cloned());
-        self.is_situated |= code.as_ref().is_ok_and(CompiledExpression::is_situated);
-        self.compiled.codes.insert(key(expression), code.into());
+        self.is_situated |= code.as_ref().is_ok_and(Lowered::is_situated);
+        self.compiled.positions.insert(key(expression), self.lowered.len() as u32);
+        self.lowered.push(code);
+    }
+
+    fn lowered(&self, expression: &Expression) -> Option<&Lowered> {
+        self.lowered[self.compiled.position(expression)].as_ref().ok()
     }
 
     /// Checks references and notes dependencies, for expressions that never run.
@@ -134,7 +162,7 @@ impl Compiler<'_> {
     fn rule(&mut self, rule: &Rule, item: Item) {
         let (part, known) = (Part::Rule(rule.kind), self.errors.len());
         self.expression(&rule.condition, part);
-        let code = self.compiled.code(&rule.condition).ok().filter(|_| self.errors.len() == known);
+        let code = self.lowered(&rule.condition).filter(|_| self.errors.len() == known);
         let error = match item {
             Item::Variable(index) => {
                 let name = &self.module.variables[index].name.text;
@@ -157,7 +185,7 @@ impl Compiler<'_> {
         let engine = self.module.engine;
         if matches!(item, Item::Variable(_)) && !engine.has(Feature::ValidationReferences) {
             for expression in [&rule.condition, &rule.message] {
-                if self.compiled.code(expression).is_ok_and(|code| code.inputs.iter().any(|it| *it != Input::This)) {
+                if self.lowered(expression).is_some_and(|code| code.inputs.iter().any(|it| *it != Input::This)) {
                     let error = lack(Code::InvalidReferenceInVariableValidation, engine, Feature::ValidationReferences);
                     self.errors.push(error.at(expression.span()));
                 }

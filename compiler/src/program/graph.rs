@@ -91,6 +91,7 @@ impl Graph {
             graph.nodes.truncate(modules[0].item_count());
         }
         let mut edges = Vec::new();
+        graph.edges.reserve(3 * graph.nodes.len());
         for index in 0..graph.nodes.len() {
             graph.find_edges(&graph.nodes[index], modules, &mut edges);
             edges.sort_by_key(|edge| edge.to);
@@ -243,7 +244,7 @@ impl Graph {
         if let Some((caller, call)) = path.caller {
             let calling = &modules[self.path(caller).module];
             if let Item::Variable(variable) = node.item
-                && let Some(argument) = calling.calls[call].arguments.position(&module.variables[variable].name.text)
+                && let Some(argument) = calling.argument(call, variable)
             {
                 add(caller, &calling.folder.compiled.arguments[call.index()][argument.index()]);
             }

@@ -15,7 +15,9 @@ use super::library::Opened;
 use super::{Callee, Graph, Library, Linked, ModuleId, Program, Schemas, move_cycle, refactoring};
 use crate::address::{Address, Kind};
 use crate::boundary::is_refusal;
-use crate::config::{self, Call, Early, FolderText, Installed, Loader, Location, Module, Variable, missing_argument};
+use crate::config::{
+    self, Argument, Call, Early, FolderText, Installed, Loader, Location, Module, Variable, missing_argument,
+};
 use crate::workers;
 
 /// Links to folders can make a small tree endless.
@@ -151,18 +153,19 @@ impl Linker<'_> {
             }
         };
         let module = self.open(path.into(), is_remote, Some(address));
-        Ok(Some(Callee { module: module.map_err(|error| vec![error.at(call.source.span())])?, source }))
+        let module = module.map_err(|error| vec![error.at(call.source.span())])?;
+        Ok(Some(Callee { module, source, arguments: Vec::new() }))
     }
 
     fn finish(self, base: ArcStr) -> Program {
         let Self { mut modules, mut diagnostics, .. } = self;
         diagnostics.extend(absence(&self.absent));
+        match_arguments(&mut modules);
         let mut sources = sources(&modules);
         for caller in &modules {
             for (call, callee) in caller.calls.iter().zip(&caller.callees) {
                 let Some(callee) = callee.as_ref().filter(|it| !modules[it.module].is_incomplete) else { continue };
-                diagnostics
-                    .extend(without_echoes(caller, argument_errors(call, &callee.source, &modules[callee.module])));
+                diagnostics.extend(without_echoes(caller, argument_errors(call, callee, &modules[callee.module])));
             }
         }
         diagnostics.extend(refactoring::errors(&modules));
@@ -194,6 +197,18 @@ impl Linker<'_> {
     }
 }
 
+/// Finds the argument for each variable of each call, once for the graph and for every run.
+fn match_arguments(modules: &mut [Linked]) {
+    let folders = Vec::from_iter(modules.iter().map(|module| module.folder.clone()));
+    for Linked { folder, callees, .. } in modules {
+        for (call, callee) in folder.module.calls.iter().zip(callees) {
+            let Some(callee) = callee else { continue };
+            let variables = folders[callee.module.index()].module.variables.iter();
+            callee.arguments = variables.map(|variable| call.arguments.position(&variable.name.text)).collect();
+        }
+    }
+}
+
 /// The errors of a module that do not just follow from its syntax errors.
 pub(super) fn without_echoes(
     module: &Module,
@@ -215,14 +230,15 @@ fn sources(modules: &[Linked]) -> Sources {
         let mut broken_calls = module.secrets.broken_calls.clone();
         for (call, callee) in module.calls.iter().zip(&module.callees) {
             let Some(child) = callee.as_ref().map(|callee| &modules[callee.module]) else { continue };
-            for argument in &call.arguments {
-                // A name that the module lacks may be a secret's, misspelt.
-                if child.variable(&argument.name.text).map_or_else(|| may_take_secret(child), Variable::is_secret) {
-                    sources.conceal(argument.value.span());
-                }
-            }
             if !may_take_secret(child) {
                 broken_calls.retain(|block| !block.contains(call.span));
+                continue;
+            }
+            for argument in &call.arguments {
+                // A name that the module lacks may be a secret's, misspelt.
+                if child.variable(&argument.name.text).is_none_or(Variable::is_secret) {
+                    sources.conceal(argument.value.span());
+                }
             }
         }
         broken_calls.into_iter().for_each(|block| sources.conceal(block));
@@ -243,11 +259,12 @@ fn without_unquoted_secret(mut error: Diagnostic, sources: &Sources) -> Diagnost
     error
 }
 
-/// Matches a call's arguments with the variables of the module that it calls.
-fn argument_errors(call: &Call, source: &str, child: &Module) -> Vec<Diagnostic> {
-    let mut errors = Vec::new();
-    for name in call.arguments.iter().map(|argument| &argument.name).filter(|it| child.variable(&it.text).is_none()) {
-        let detail = format!("The module in {source} has no variable {:?}.", name.text);
+/// The arguments of a call that set no variable, and the required variables that none sets.
+fn argument_errors(call: &Call, callee: &Callee, child: &Module) -> Vec<Diagnostic> {
+    let (mut errors, mut is_taken) = (Vec::new(), vec![false; call.arguments.len()]);
+    callee.arguments.iter().flatten().for_each(|argument| is_taken[argument.index()] = true);
+    for (Argument { name, .. }, _) in call.arguments.iter().zip(is_taken).filter(|(_, is_taken)| !is_taken) {
+        let detail = format!("The module in {} has no variable {:?}.", callee.source, name.text);
         let error = Diagnostic::error(Code::UnsupportedArgument, detail).at(name.span);
         // A wrong path is one mistake, however many arguments it strands.
         if child.files.is_empty() {
@@ -255,8 +272,8 @@ fn argument_errors(call: &Call, source: &str, child: &Module) -> Vec<Diagnostic>
         }
         errors.push(error.suggest(&name.text, child.variables.names()));
     }
-    for variable in child.variables.iter().filter(|variable| variable.default.is_none()) {
-        if call.arguments.position(&variable.name.text).is_none() {
+    for (variable, argument) in child.variables.iter().zip(&callee.arguments) {
+        if argument.is_none() && variable.default.is_none() {
             let error = missing_argument("module", &variable.name.text).at(call.span);
             errors.push(error.label(variable.span, "this variable has no default"));
         }

@@ -42,9 +42,9 @@ pub use self::library::Library;
 pub(crate) use self::provider_functions::{error_clause, provided};
 use self::schemas::Schemas;
 pub(crate) use self::schemas::{Binding, ProviderBinding, index_into_set};
-pub(crate) use self::scope::{Dependency, Input, ModuleScope, Part, Target};
+pub(crate) use self::scope::{Dependency, Input, ModuleScope, Part, ProviderResult, Target};
 use crate::address::Address;
-use crate::config::{self, Call, Choice, EarlyInputs, Item, Loader, Module, ProviderBlock};
+use crate::config::{self, Argument, Call, Choice, EarlyInputs, Item, Loader, Module, ProviderBlock, Variable};
 
 /// The configuration, bytecode and dependency graph of a root module and all that it calls.
 pub struct Program {
@@ -89,6 +89,15 @@ pub(crate) struct Callee {
     pub module: ModuleId,
     /// The value of `source` that led there.
     pub source: ArcStr,
+    /// For each variable of that module, the argument that sets it.
+    pub arguments: Vec<Option<Id<Argument>>>,
+}
+
+impl Linked {
+    /// The argument of one of its calls that sets a variable of the called module.
+    pub fn argument(&self, call: Id<Call>, variable: Id<Variable>) -> Option<Id<Argument>> {
+        self.callees[call.index()].as_ref()?.arguments[variable.index()]
+    }
 }
 
 impl Deref for Linked {

@@ -2,6 +2,7 @@
 
 use arcstr::ArcStr;
 use foldhash::HashMap;
+use hclvm_vm::bytecode::Segment;
 use hclvm_vm::diagnostic::{Code, Diagnosed, Diagnostic};
 use hclvm_vm::id::Id;
 use hclvm_vm::semantics::{Engine, Feature, Phase, Semantics};
@@ -9,6 +10,7 @@ use hclvm_vm::source::Span;
 use hclvm_vm::types::Type;
 use hclvm_vm::value::{Origins, Unknown, Value, Wait};
 
+use super::compiled::Lowered;
 use super::conformity::{FunctionCall, ProviderUses};
 use super::{Attributes, CompiledExpression, provided};
 use crate::address::Mode;
@@ -45,9 +47,19 @@ pub(crate) enum Input {
     /// `path.cwd`.
     WorkingFolder,
     /// The result of a provider's function, which is unknown. A schema may give it a type.
-    Result { provider: ArcStr, function: ArcStr, unknown: Value, call: Span, expands: bool },
+    Result(Box<ProviderResult>),
     /// A value that is the same in every instance.
     Fixed(Value),
+}
+
+/// One call of a provider's function, and the unknown that stands for its result.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct ProviderResult {
+    pub provider: ArcStr,
+    pub function: ArcStr,
+    pub unknown: Value,
+    pub call: Span,
+    pub expands: bool,
 }
 
 /// What a reference waits for.
@@ -125,11 +137,15 @@ impl<'a> ModuleScope<'a> {
     }
 
     pub fn compile(&mut self, expression: &Expression, part: Part) -> Diagnosed<CompiledExpression> {
+        let mut segment = Segment::default();
+        Ok(self.append(&mut segment, expression, part)?.within(segment.into()))
+    }
+
+    pub(super) fn append(&mut self, segment: &mut Segment, expression: &Expression, part: Part) -> Diagnosed<Lowered> {
         self.part = part;
-        let chunk = lower::compile(&expression.ast, expression.id, self);
-        let calls_provider = self.inputs.iter().any(|input| matches!(input, Input::Result { .. }));
+        let entry = lower::append(segment, &expression.ast, expression.id, self);
         let inputs = self.inputs.drain(..).collect();
-        Ok(CompiledExpression { chunk: chunk?, inputs, calls_provider })
+        Ok(Lowered { entry: entry?, inputs })
     }
 
     /// What the expressions compiled since the last call depend on.
@@ -332,7 +348,8 @@ impl Scope for ModuleScope<'_> {
         provided(call, |unknown| {
             let span = call.name.span;
             self.uses.calls.push(FunctionCall { provider: provider.clone(), function: function.clone(), span });
-            self.number(Input::Result { provider, function, unknown, call: span, expands: call.expand_last })
+            let result = ProviderResult { provider, function, unknown, call: span, expands: call.expand_last };
+            self.number(Input::Result(result.into()))
         })
     }
 

@@ -1,4 +1,4 @@
-//! The compiled form of one expression.
+//! The compiled form of expressions.
 //!
 //! Operands come before their operator, so each sub-expression is one contiguous run of ops. The VM
 //! relies on that to tell whose errors are whose.
@@ -21,12 +21,44 @@ use crate::source::Span;
 use crate::types::Constraint;
 use crate::value::{Shape, Value};
 
-/// An expression's ops, and the tables that they index. Many threads may run one chunk at once.
+/// One expression, ready to run. Many threads may run it at once.
 ///
 /// The compiler fills it in. Running one that is put together wrongly may panic.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Chunk {
-    /// The ops. The last is [`Op::Return`].
+    /// What holds its ops.
+    pub segment: Arc<Segment>,
+    /// Where they are there.
+    pub entry: Entry,
+}
+
+/// Where one expression lies in a [`Segment`], and what a run of it needs.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Entry {
+    /// Its first op.
+    pub first: Pc,
+    /// Its last op, which is an [`Op::Return`].
+    pub last: Pc,
+    /// The deepest that the stack gets outside loops.
+    pub slots: u32,
+    /// For an expression that runs once for each instance of a block, the number of its cells.
+    /// The instances are then its outermost loop, whose two variables are never read.
+    pub cells: Option<u16>,
+    /// Whether it calls a function that can put a mark on a value.
+    pub makes_marks: bool,
+    /// Whether it calls a function that may give another result for the same arguments within a run.
+    pub varies: bool,
+    /// Whether it calls a function that may look at the file system.
+    pub reads_files: bool,
+}
+
+/// The ops of one or more expressions, and the tables that they index.
+///
+/// Most expressions have a few ops and run once or twice. So those of a folder share a segment, in which they lie
+/// in about the order that they run.
+#[derive(Debug, Default)]
+pub struct Segment {
+    /// The ops.
     pub code: Vec<Op>,
     /// For each op, where it came from. Read only when something fails.
     pub sites: Vec<OpSource>,
@@ -50,13 +82,6 @@ pub struct Chunk {
     pub decisions: Vec<Decision>,
     /// For [`Op::Matches`].
     pub patterns: Vec<Pattern>,
-    /// The deepest that the stack gets outside loops.
-    pub slots: usize,
-    /// For an expression that runs once for each instance of a block, the number of its cells.
-    /// The instances are then its outermost loop, whose two variables are never read.
-    pub cells: Option<usize>,
-    /// Whether it calls a function that can put a mark on a value.
-    pub makes_marks: bool,
 }
 
 /// The expression that an op completes.
@@ -64,7 +89,7 @@ pub struct Chunk {
 pub struct OpSource {
     /// Its place in the source.
     pub span: Span,
-    /// Its operands, in [`Chunk::operands`].
+    /// Its operands, in [`Segment::operands`].
     pub operands: Range<u32>,
 }
 
@@ -245,15 +270,17 @@ impl Pattern {
     }
 }
 
-impl Chunk {
+impl Segment {
     /// The operands of the op at `pc`.
     pub(crate) fn operands_of(&self, pc: Pc) -> &[Operand] {
         let Range { start, end } = self.sites[pc as usize].operands;
         &self.operands[start as usize..end as usize]
     }
+}
 
+impl Chunk {
     /// Whether the same inputs give the same result throughout a run.
     pub fn is_repeatable(&self) -> bool {
-        self.calls.iter().all(|call| call.function.id.is_repeatable())
+        !self.entry.varies
     }
 }

@@ -37,7 +37,7 @@ impl AttributeName {
 impl Machine<'_> {
     #[inline(always)]
     pub(super) fn attribute<'v>(&mut self, target: &Slot<'v>, name: Id<AttributeName>, pc: Pc) -> Slot<'v> {
-        let name = &self.chunk.attributes[name];
+        let name = &self.segment.attributes[name];
         target
             .part(
                 #[inline(always)]
@@ -70,7 +70,7 @@ impl Machine<'_> {
 
     /// What stands for an attribute, or an index into a set, that fails only because a schema is not exact.
     fn lacking_attribute(&self, [object, name]: [&Value; 2], pc: Pc) -> Option<Value> {
-        let (schemas, span) = (self.context.schemas?, self.chunk.sites[pc as usize].span);
+        let (schemas, span) = (self.context.schemas?, self.segment.sites[pc as usize].span);
         let shape = match object.unmarked().view() {
             View::Object(record) => record.shape(),
             View::Unknown(Unknown { ty: Type::Object(ty), .. }) => ty.shape(),

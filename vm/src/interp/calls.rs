@@ -125,7 +125,7 @@ impl Machine<'_> {
         let sources: SmallVec<[&Value; 6]> = operands.iter().map(|operand| &**operand).collect();
         let (result, args) = sources.split_last().expect("the result is an operand");
         let check = self.context.call_check.filter(|_| !self.operands_failed(pc));
-        if let Some(error) = check.and_then(|check| check(self.chunk.sites[pc as usize].span, args)) {
+        if let Some(error) = check.and_then(|check| check(self.segment.sites[pc as usize].span, args)) {
             self.raise(pc, FaultKind::Refused(Box::new(error)), args.iter().copied());
             return failed(Type::Dynamic);
         }
@@ -194,17 +194,17 @@ impl Machine<'_> {
     /// Building the string there could fail too: `can(regex("a", "a${x}"))` is false if `x` turns out null.
     #[cold]
     fn is_certain_match(&self, value: &Value, pc: Pc) -> bool {
-        let (chunk, call) = (self.chunk, pc - 1);
+        let (segment, call) = (self.segment, pc - 1);
         let only_reads = |op: &Op| {
             matches!(op, Op::Const(_) | Op::Input(_) | Op::Local(_) | Op::LocalAttr(..) | Op::Attr(_) | Op::Index(_))
                 || matches!(op, Op::Cached(..) | Op::Store(_) | Op::Matches(_))
         };
         let outline = value.unmarked().as_unknown().and_then(|unknown| unknown.outline.as_ref());
-        let call = if matches!(chunk.code[call as usize], Op::Store(_)) { call - 1 } else { call };
+        let call = if matches!(segment.code[call as usize], Op::Store(_)) { call - 1 } else { call };
         outline.is_some_and(Outline::is_match)
-            && matches!(chunk.code[call as usize], Op::Call(site) if chunk.calls[site].function.id == Function::Regex)
-            && matches!(chunk.operands_of(call), [_, subject]
-                if chunk.code[subject.start as usize..call as usize].iter().all(only_reads))
+            && matches!(segment.code[call as usize], Op::Call(site) if segment.calls[site].function.id == Function::Regex)
+            && matches!(segment.operands_of(call), [_, subject]
+                if segment.code[subject.start as usize..call as usize].iter().all(only_reads))
     }
 }
 

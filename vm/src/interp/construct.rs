@@ -93,7 +93,7 @@ impl Machine<'_> {
     pub(super) fn object(&mut self, operands: &[Slot], pc: Pc) -> Value {
         let mut entries = Vec::with_capacity(operands.len() / 2);
         let mut marks = Marks::NONE;
-        let mut seen = matches!(self.chunk.code[pc as usize], Op::DistinctEntries(_)).then(HashSet::default);
+        let mut seen = matches!(self.segment.code[pc as usize], Op::DistinctEntries(_)).then(HashSet::default);
         for (index, [key, value]) in (0..).step_by(2).zip(operands.as_chunks().0) {
             if self.faults_from(pc, index) < self.faults_from(pc, index + 1) {
                 continue;

@@ -2,7 +2,7 @@
 
 use super::fault::{Fault, FaultKind};
 use crate::builtins::{Builtin, CallError, Function};
-use crate::bytecode::{Chunk, Loop, Op};
+use crate::bytecode::{Loop, Op, Segment};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::regex::{self, Mismatch};
 use crate::source::Span;
@@ -13,7 +13,7 @@ use crate::value::{Brief, Marks, Quoted, Value, View};
 const MOST_PER_OP: usize = 3;
 const MOST: usize = 20;
 
-pub(super) fn diagnostics(chunk: &Chunk, faults: &[Fault]) -> Vec<Diagnostic> {
+pub(super) fn diagnostics(segment: &Segment, faults: &[Fault]) -> Vec<Diagnostic> {
     let mut reported: Vec<&Fault> = Vec::new();
     for fault in faults {
         let alike = || reported.iter().filter(|earlier| earlier.pc == fault.pc);
@@ -24,11 +24,11 @@ pub(super) fn diagnostics(chunk: &Chunk, faults: &[Fault]) -> Vec<Diagnostic> {
             reported.push(fault);
         }
     }
-    reported.into_iter().map(|fault| Report::new(chunk, fault, false).diagnostic()).collect()
+    reported.into_iter().map(|fault| Report::new(segment, fault, false).diagnostic()).collect()
 }
 
 struct Report<'a> {
-    chunk: &'a Chunk,
+    segment: &'a Segment,
     fault: &'a Fault,
     /// The fault comes out of a loop over a marked collection.
     in_secret_loop: bool,
@@ -37,9 +37,9 @@ struct Report<'a> {
 }
 
 impl<'a> Report<'a> {
-    fn new(chunk: &'a Chunk, fault: &'a Fault, in_secret_loop: bool) -> Self {
+    fn new(segment: &'a Segment, fault: &'a Fault, in_secret_loop: bool) -> Self {
         let in_secret_loop = in_secret_loop || fault.is_secret;
-        Self { chunk, fault, in_secret_loop, is_secret: in_secret_loop || !Marks::within(&fault.operands).is_empty() }
+        Self { segment, fault, in_secret_loop, is_secret: in_secret_loop || !Marks::within(&fault.operands).is_empty() }
     }
 
     fn diagnostic(&self) -> Diagnostic {
@@ -55,8 +55,8 @@ impl<'a> Report<'a> {
     /// Terraform blames a step without what it is taken on, and the arms of a `?:` without their condition.
     /// Either may start many lines after the whole.
     fn place(&self) -> Span {
-        let whole = self.chunk.sites[self.fault.pc as usize].span;
-        let start = match (self.chunk.code[self.fault.pc as usize], self.chunk.operands_of(self.fault.pc)) {
+        let whole = self.segment.sites[self.fault.pc as usize].span;
+        let start = match (self.segment.code[self.fault.pc as usize], self.segment.operands_of(self.fault.pc)) {
             (Op::Attr(_) | Op::LocalAttr(..) | Op::Index(_), [target, ..]) => target.span.end,
             (Op::Select, [_, then, _]) => then.span.start,
             _ => whole.start,
@@ -118,10 +118,10 @@ impl<'a> Report<'a> {
                 Code::InvalidFunctionArgument,
                 format!("convert cannot use this value{}.", self.because(cause)),
             ),
-            FaultKind::Foreseen(index) => self.chunk.errors[*index].clone(),
+            FaultKind::Foreseen(index) => self.segment.errors[*index].clone(),
             FaultKind::Refused(error) => Diagnostic::clone(error),
             FaultKind::EveryTryFailed(last) => {
-                let last = Report::new(self.chunk, last, self.in_secret_loop).diagnostic();
+                let last = Report::new(self.segment, last, self.in_secret_loop).diagnostic();
                 let detail = format!("Every argument of try failed, the last with {:?}. {}", last.summary, last.detail);
                 Diagnostic { labels: last.labels, hint: last.hint, ..error(Code::ErrorInFunctionCall, detail) }
             }
@@ -156,7 +156,7 @@ impl<'a> Report<'a> {
     }
 
     fn span(&self, index: usize) -> Option<Span> {
-        self.chunk.operands_of(self.fault.pc).get(index).map(|operand| operand.span)
+        self.segment.operands_of(self.fault.pc).get(index).map(|operand| operand.span)
     }
 
     fn shown(&self, index: usize) -> String {
@@ -177,10 +177,10 @@ impl<'a> Report<'a> {
 
     /// Labels an operand with its value, unless the source shows that already.
     fn showing(&self, index: usize, diagnostic: Diagnostic) -> Diagnostic {
-        let operands = self.chunk.operands_of(self.fault.pc);
+        let operands = self.segment.operands_of(self.fault.pc);
         let Some(operand) = operands.get(index) else { return diagnostic };
         let end = operands.get(index + 1).map_or(self.fault.pc, |next| next.start);
-        match self.chunk.code.get(operand.start as usize..end as usize) {
+        match self.segment.code.get(operand.start as usize..end as usize) {
             Some([Op::Const(_)]) => diagnostic,
             _ => diagnostic.label(operand.span, format!("this is {}", self.shown(index))),
         }
@@ -200,8 +200,8 @@ impl<'a> Report<'a> {
     }
 
     fn own_loop(&self) -> Option<&'a Loop> {
-        if let Op::Loop(index) = self.chunk.code[self.fault.pc as usize] {
-            Some(&self.chunk.loops[index])
+        if let Op::Loop(index) = self.segment.code[self.fault.pc as usize] {
+            Some(&self.segment.loops[index])
         } else {
             None
         }
@@ -278,8 +278,8 @@ impl<'a> Report<'a> {
     }
 
     fn failed_call(&self, cause: &CallError) -> Diagnostic {
-        let Op::Call(index) = self.chunk.code[self.fault.pc as usize] else { unreachable!("only a call fails so") };
-        let function = self.chunk.calls[index].function;
+        let Op::Call(index) = self.segment.code[self.fault.pc as usize] else { unreachable!("only a call fails so") };
+        let function = self.segment.calls[index].function;
         let (name, written) = (function.name(), self.fault.operands.len());
         let failed = |cause: String| {
             let diagnostic = Diagnostic::error(Code::ErrorInFunctionCall, format!("{name} failed{cause}."));

@@ -14,14 +14,14 @@ impl<'a> Machine<'a> {
     where
         'a: 'v,
     {
-        let (chunk, code, mut ops) = (self.chunk, self.chunk.code.as_slice(), 0);
+        let (segment, code, mut ops) = (self.segment, self.segment.code.as_slice(), 0);
         let (scope, mut stack) = frame.split();
         loop {
             let pc = next;
             next += 1;
             ops += 1;
             match code[pc as usize] {
-                Op::Const(index) => stack.push(Slot::lent(&chunk.constants[index])),
+                Op::Const(index) => stack.push(Slot::lent(&segment.constants[index])),
                 Op::Input(index) => stack.push(Slot::lent(self.inputs[index.index()])),
                 Op::Local(slot) => stack.push(scope.variables[usize::from(slot)].clone()),
                 Op::LocalAttr(slot, name) => stack.push(self.attribute(&scope.variables[usize::from(slot)], name, pc)),
@@ -39,7 +39,7 @@ impl<'a> Machine<'a> {
                     stack.replace(count as usize, Slot::own(self.within_limits(tuple, pc)?));
                 }
                 Op::Object(layout) => {
-                    let layout = &chunk.layouts[layout];
+                    let layout = &segment.layouts[layout];
                     let operands = stack.top(layout.order.len());
                     let values = layout.order.iter().map(|&operand| operands[operand as usize].take().into_value());
                     let object = Value::object_of(layout.shape.clone(), values);
@@ -75,11 +75,11 @@ impl<'a> Machine<'a> {
                 }
 
                 Op::Call(call) => {
-                    self.call(&chunk.calls[call], &mut stack, pc)?;
+                    self.call(&segment.calls[call], &mut stack, pc)?;
                     self.pay_if_due(pc)?;
                 }
                 Op::Convert(constraint) => {
-                    let converted = self.convert(&stack.pop(), &chunk.constraints[constraint], pc);
+                    let converted = self.convert(&stack.pop(), &segment.constraints[constraint], pc);
                     stack.push(converted);
                     self.pay_if_due(pc)?;
                 }
@@ -90,7 +90,7 @@ impl<'a> Machine<'a> {
                 Op::Fail(error) => {
                     self.faults.truncate(self.faults_from(pc, 0));
                     self.raise(pc, FaultKind::Foreseen(error), []);
-                    stack.replace(chunk.operands_of(pc).len(), failed(Type::Dynamic));
+                    stack.replace(segment.operands_of(pc).len(), failed(Type::Dynamic));
                 }
                 Op::Try(end) => {
                     if let Some(value) = self.attempt(stack.pop(), pc) {
@@ -108,7 +108,7 @@ impl<'a> Machine<'a> {
                 }
 
                 Op::Loop(index) => {
-                    let (result, resume) = self.run_loop(&chunk.loops[index], &stack.pop(), scope, pc)?;
+                    let (result, resume) = self.run_loop(&segment.loops[index], &stack.pop(), scope, pc)?;
                     stack.push(Slot::own(result));
                     next = resume;
                 }
@@ -146,7 +146,7 @@ impl<'a> Machine<'a> {
                     stack.push(Slot::lent(value));
                 }
                 Op::Decide(decision) => {
-                    let decision = &chunk.decisions[decision];
+                    let decision = &segment.decisions[decision];
                     if let Some(answer) = self.decide(decision, scope) {
                         stack.push(Slot::bool(answer));
                         next = decision.end;
@@ -159,7 +159,7 @@ impl<'a> Machine<'a> {
                     }
                 }
                 Op::Extend(records, layout) => {
-                    let layout = &chunk.layouts[layout];
+                    let layout = &segment.layouts[layout];
                     let count = usize::from(records) + layout.order.len();
                     if let Some(object) = self.extend(stack.top(count), layout) {
                         stack.replace(count, Slot::own(self.within_limits(object, pc)?));
@@ -175,14 +175,14 @@ impl<'a> Machine<'a> {
                     self.narrow(narrowing, cell.map(|cell| scope.cell(cell)), &mut stack, pc)
                 }
                 Op::CountKeys => {
-                    let records = chunk.operands_of(pc).len();
+                    let records = segment.operands_of(pc).len();
                     if let Some(count) = self.count_keys(stack.top(records), pc) {
                         stack.replace(records, Slot::own(count.into()));
                         next += Op::SKIPPED_BY_COUNT;
                     }
                 }
                 Op::Matches(pattern) => {
-                    let pattern = &chunk.patterns[pattern];
+                    let pattern = &segment.patterns[pattern];
                     if let Some(answer) = self.matches(pattern, stack.peek(), pc) {
                         stack.replace(2, Slot::bool(answer));
                         next = pattern.end;

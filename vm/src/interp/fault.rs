@@ -153,7 +153,7 @@ impl Machine<'_> {
         if self.faults.is_empty() {
             return 0;
         }
-        self.chunk.operands_of(pc).get(index).map_or(self.faults.len(), |operand| self.faults.position(operand.start))
+        self.segment.operands_of(pc).get(index).map_or(self.faults.len(), |operand| self.faults.position(operand.start))
     }
 
     /// Whether any operand of the op at `pc` came with a fault.

@@ -135,14 +135,14 @@ impl<'a> Machine<'a> {
 
     /// Recognises a part that is a single op.
     fn part(&self, start: Pc) -> Part<'a> {
-        let chunk = self.chunk;
-        let (form, end) = match chunk.code[start as usize] {
+        let segment = self.segment;
+        let (form, end) = match segment.code[start as usize] {
             Op::Local(slot) => (Form::Variable(slot.into()), start + 1),
-            Op::LocalAttr(slot, name) => (Form::Attribute(slot.into(), &chunk.attributes[name]), start + 1),
-            Op::Decide(index) => (Form::Decision(&chunk.decisions[index]), chunk.decisions[index].end),
+            Op::LocalAttr(slot, name) => (Form::Attribute(slot.into(), &segment.attributes[name]), start + 1),
+            Op::Decide(index) => (Form::Decision(&segment.decisions[index]), segment.decisions[index].end),
             _ => (Form::Code, start),
         };
-        Part { start, form: if let Op::Return = chunk.code[end as usize] { form } else { Form::Code } }
+        Part { start, form: if let Op::Return = segment.code[end as usize] { form } else { Form::Code } }
     }
 
     #[inline(always)]

@@ -149,7 +149,8 @@ impl<'a> Machine<'a> {
         let starts: Vec<usize> = (BATCH..length).step_by(share).collect();
         let run_share = |start: usize| {
             let _meter = work::Meter::start(self.context.steps_left());
-            let mut machine = Machine::new(self.chunk, self.inputs, self.context, self.is_unmarked, self.doubts_types);
+            let mut machine =
+                Machine::new(self.segment, self.inputs, self.context, self.is_unmarked, self.doubts_types);
             let gathered = crate::stack::ensure(|| machine.iterate(pass, start..length.min(start + share)))?;
             machine.settle_steps(pass.pc).map(|()| (gathered, machine.faults))
         };

@@ -24,7 +24,7 @@ mod sweep;
 
 use self::fault::FaultLog;
 use self::frame::{Cell, Frame};
-use crate::bytecode::{Chunk, Op, Pc};
+use crate::bytecode::{Chunk, Op, Pc, Segment};
 use crate::context::Context;
 use crate::diagnostic::Diagnostic;
 use crate::limits::Halt;
@@ -68,7 +68,7 @@ impl Chunk {
     /// Empty cells for [`Chunk::run_for_instance`].
     #[inline]
     pub fn new_cells(&self) -> Cells {
-        Cells((0..self.cells.unwrap_or(0)).map(|_| Cell::default()).collect())
+        Cells((0..self.entry.cells.unwrap_or(0)).map(|_| Cell::default()).collect())
     }
 
     /// [`Chunk::run`] on inputs that a provider may yet convert: `==` is unknown where only the types differ.
@@ -78,32 +78,32 @@ impl Chunk {
 
     #[inline]
     fn start(&self, inputs: &[&Value], context: &Context, doubts_types: bool, cells: &Cells) -> Result<Value, Failure> {
-        if let [Op::Const(index), Op::Return] = self.code[..] {
-            return Ok(self.constants[index].clone());
+        let (segment, entry) = (&*self.segment, &self.entry);
+        if let [Op::Const(index), Op::Return] = segment.code[entry.first as usize..=entry.last as usize] {
+            return Ok(segment.constants[index].clone());
         }
-        let has_marks = self.makes_marks || !Marks::within(inputs.iter().copied()).is_empty();
+        let has_marks = entry.makes_marks || !Marks::within(inputs.iter().copied()).is_empty();
         let context = if has_marks { &context.among_secrets() } else { context };
         // The shortcuts that this allows compare without a doubt.
         let is_unmarked = !doubts_types && !has_marks;
         let _meter = work::Meter::start(context.steps_left());
-        let mut machine = Machine::new(self, inputs, context, is_unmarked, doubts_types);
-        let mut frame = Frame::root(self.slots);
-        if self.cells.is_some() {
+        let mut machine = Machine::new(segment, inputs, context, is_unmarked, doubts_types);
+        let mut frame = Frame::root(entry.slots as usize);
+        if entry.cells.is_some() {
             frame.cells.push(&cells.0);
         }
-        let result = machine.execute(&mut frame, 0).map(Slot::into_value);
-        let last = self.code.len() as Pc - 1;
-        match result.and_then(|value| machine.settle_steps(last).map(|()| value)) {
-            Err(stop) => Err(Failure::Halt(stop.halt, self.sites[stop.pc as usize].span)),
+        let result = machine.execute(&mut frame, entry.first).map(Slot::into_value);
+        match result.and_then(|value| machine.settle_steps(entry.last).map(|()| value)) {
+            Err(stop) => Err(Failure::Halt(stop.halt, segment.sites[stop.pc as usize].span)),
             Ok(value) if machine.faults.is_empty() => Ok(value),
-            Ok(_) => Err(Failure::Errors(describe::diagnostics(self, machine.faults.as_slice()))),
+            Ok(_) => Err(Failure::Errors(describe::diagnostics(segment, machine.faults.as_slice()))),
         }
     }
 }
 
 /// The state of one thread's work on one run.
 struct Machine<'a> {
-    chunk: &'a Chunk,
+    segment: &'a Segment,
     inputs: &'a [&'a Value],
     context: &'a Context<'a>,
     /// No value of this run has a mark, so code that is skipped cannot have had one to pass on.
@@ -131,13 +131,13 @@ fn stop(halt: Halt, pc: Pc) -> Box<Stop> {
 
 impl<'a> Machine<'a> {
     fn new(
-        chunk: &'a Chunk,
+        segment: &'a Segment,
         inputs: &'a [&'a Value],
         context: &'a Context<'a>,
         is_unmarked: bool,
         doubts_types: bool,
     ) -> Self {
-        Self { chunk, inputs, context, is_unmarked, doubts_types, faults: FaultLog::default(), text: String::new() }
+        Self { segment, inputs, context, is_unmarked, doubts_types, faults: FaultLog::default(), text: String::new() }
     }
 
     /// Charges this thread's work to the context, which threads share.

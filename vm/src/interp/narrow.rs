@@ -21,7 +21,7 @@ impl Machine<'_> {
     /// Runs an [`Op::Narrow`](crate::bytecode::Op::Narrow).
     #[inline(never)]
     pub(super) fn narrow(&mut self, narrowing: Narrowing, cell: Option<&Cell>, stack: &mut Stack, pc: Pc) {
-        let count = self.chunk.operands_of(pc).len();
+        let count = self.segment.operands_of(pc).len();
         let operands = stack.top(count);
         if !self.doubts_types && !self.operands_failed(pc) && operands.iter().all(|operand| operand.is_plain()) {
             match narrowing {

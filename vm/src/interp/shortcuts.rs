@@ -64,9 +64,9 @@ impl<'a> Machine<'a> {
             return None;
         }
         match place {
-            Place::LocalAttr(slot, name) => self.chunk.attributes[name].find_in(&scope.variables[usize::from(slot)]),
+            Place::LocalAttr(slot, name) => self.segment.attributes[name].find_in(&scope.variables[usize::from(slot)]),
             Place::Local(slot) => Some(&scope.variables[usize::from(slot)]),
-            Place::Const(index) => Some(&self.chunk.constants[index]),
+            Place::Const(index) => Some(&self.segment.constants[index]),
             Place::Input(index) => Some(self.inputs[index.index()]),
             Place::Cell(cell) => {
                 scope.cell(cell).result.get().filter(|(_, faults)| faults.is_empty()).map(|(value, _)| value)

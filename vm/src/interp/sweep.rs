@@ -52,7 +52,7 @@ impl<'a> Machine<'a> {
             Place::Local(slot) if usize::from(slot) > key_slot => Some(Operand::Element),
             Place::LocalAttr(slot, name) if usize::from(slot) > key_slot => {
                 let shape = shape.insert(sample.as_record()?.shape());
-                shape.position(&self.chunk.attributes[name].name).map(Operand::Attribute)
+                shape.position(&self.segment.attributes[name].name).map(Operand::Attribute)
             }
             _ => self.read(place, scope).map(Operand::Invariant),
         };

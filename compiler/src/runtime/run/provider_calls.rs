@@ -6,7 +6,7 @@ use hclvm_vm::value::Value;
 
 use super::Site;
 use super::reader::Reader;
-use crate::program::{Candidate, CompiledExpression, Input};
+use crate::program::{Candidate, CompiledExpression, Input, ProviderResult};
 
 /// A call whose provider has a schema.
 struct Call<'a> {
@@ -28,7 +28,8 @@ impl Reader<'_> {
     ) -> Result<Value, Failure> {
         let (module, is_test) = (self.module(site.instance), self.semantics().is_test);
         let calls = code.inputs.iter().filter_map(|input| {
-            let Input::Result { provider, function, call, expands, .. } = input else { return None };
+            let Input::Result(result) = input else { return None };
+            let ProviderResult { provider, function, call, expands, .. } = &**result;
             let candidate = self.program.schemas.of_provider(module, provider)?;
             Some(Call { span: *call, function, expands: *expands, candidate })
         });

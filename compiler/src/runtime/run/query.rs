@@ -89,7 +89,7 @@ impl Run {
         let file = sources.add_code("<expression>", text);
         config::marked_literals(sources.get(file)).into_iter().for_each(|span| sources.conceal(span));
         let id = syntax::parse_expression(&mut ast, file, text).ok()?;
-        Ok(Expression { ast: Arc::new(ast), id })
+        Ok(Expression::new(Arc::new(ast), id))
     }
 
     /// [`Run::parse`] for an entry of the console. For `type(x)` it gives `x`, and true.

@@ -20,7 +20,7 @@ use super::expansion::Expansion;
 use super::state::{Evaluated, InstanceId, State, Trust};
 use super::{History, Setting, Site};
 use crate::config::{Call, Item, Module, Output, Repetition, Resource};
-use crate::program::{CompiledExpression, Input, PathId, Program};
+use crate::program::{CompiledExpression, Input, PathId, Program, ProviderResult};
 use crate::runtime::inputs::Inputs;
 use crate::runtime::providers::{Conversion, Doubt};
 
@@ -116,7 +116,7 @@ impl<'a> Reader<'a> {
         conversion: Option<Conversion>,
         values: &[&Value],
     ) -> Result<Value, Failure> {
-        if code.chunk.cells.is_none_or(|cells| cells == 0) {
+        if code.chunk.entry.cells.is_none_or(|cells| cells == 0) {
             return code.chunk.run(values, self.context);
         }
         let (mut all, fresh) = (self.cells.borrow_mut(), || (module, code.chunk.new_cells()));
@@ -161,7 +161,8 @@ impl<'a> Reader<'a> {
             }
             Input::RootPath => exact(self.program.linked(PathId::ROOT).module_path.clone()),
             Input::WorkingFolder => exact(self.program.working_folder.as_str().into()),
-            Input::Result { provider, function, unknown, .. } => {
+            Input::Result(result) => {
+                let ProviderResult { provider, function, unknown, .. } = &**result;
                 let signature = self.program.schemas.signature(self.module(site.instance), provider, function);
                 exact(convert(unknown, &signature.map(|it| it.result).unwrap_or_default()).unwrap_or_default())
             }

@@ -127,10 +127,9 @@ impl Evaluator<'_> {
             return (self.convert(variable, Evaluated::exact(given.value.clone()), given.span, site), given.span);
         }
         let Some(Item::Call(call)) = caller.item else { unreachable!("a module instance is made by a call") };
-        let Some(argument) = self.reader.module(caller.instance).calls[call].arguments.named(&variable.name.text)
-        else {
-            return default(variable);
-        };
+        let calling = self.reader.program.linked(self.reader.state.instance(caller.instance).path);
+        let Some(position) = calling.argument(call, index) else { return default(variable) };
+        let argument = &calling.calls[call].arguments[position];
         let span = argument.value.span();
         let first = self.findings.diagnostics.len();
         let given = self.evaluate(&argument.value, caller);

@@ -57,7 +57,7 @@ impl Question {
             (Ask::Value, _) | (_, None) => copier.node(term.id),
             (_, Some(each)) => copier.column(each, ask),
         };
-        Self { expression: Expression { ast: Arc::new(copier.ast), id }, holes: copier.holes }
+        Self { expression: Expression::new(Arc::new(copier.ast), id), holes: copier.holes }
     }
 
     pub fn hole_name(number: usize) -> ArcStr {

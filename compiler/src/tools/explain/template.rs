@@ -42,6 +42,6 @@ impl Oracle<'_> {
         // What is compiled is kept by file, and another call may give the same template other names.
         let (file, mut ast) = (Source::data("", "").id(), Ast::default());
         let id = parse_template(&mut ast, file, text).ok().ok()?;
-        Some(Term::in_template(variables, &Expression { ast: Arc::new(ast), id }, bindings))
+        Some(Term::in_template(variables, &Expression::new(Arc::new(ast), id), bindings))
     }
 }

@@ -54,7 +54,7 @@ pub(super) fn conceal_undeclared(run: &RunBlock, module: &Module, sources: &mut 
 /// Conceals each assertion that has a literal beside a secret variable or output, since the one may spell out the other.
 pub(super) fn conceal_assertions(run: &RunBlock, module: &Module, sources: &mut Sources) {
     for Assertion { rule, mentions, .. } in &run.assertions {
-        let Expression { ast, id } = &rule.condition;
+        let Expression { ast, id, .. } = &rule.condition;
         let is_secret = |name: &ArcStr| module.variable(name).is_some_and(Variable::is_secret);
         let is_secret_output =
             |name: &ArcStr| module.outputs.named(name).is_some_and(|it| it.sensitive || it.ephemeral);
