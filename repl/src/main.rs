@@ -5,7 +5,7 @@ mod allocator;
 use std::process::ExitCode;
 
 #[global_allocator]
-static ALLOCATOR: allocator::Counted = allocator::Counted;
+static ALLOCATOR: allocator::Recycler = allocator::Recycler;
 
 fn main() -> ExitCode {
     // A panic of the YAML parser is caught, and reported as an error in its place.

@@ -5,14 +5,17 @@
 
 #![allow(unsafe_code)]
 
+mod recycler;
+
 use std::alloc::{GlobalAlloc, Layout};
 use std::cell::Cell;
-
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use hclvm_vm::limits::Halt;
 use hclvm_vm::memory;
 use mimalloc::MiMalloc;
+
+pub use self::recycler::Recycler;
 
 /// A thread reports this many bytes at a time, so that most allocations need no atomic operation.
 const BATCH_BYTES: usize = 256 << 10;
@@ -24,7 +27,7 @@ const PADDING_BYTES: isize = 16;
 thread_local!(static UNREPORTED_BYTES: Cell<isize> = const { Cell::new(0) });
 
 /// An allocator that reports to [`hclvm_vm::memory`].
-pub struct Counted;
+struct Counted;
 
 // SAFETY: each method passes its arguments to mimalloc unchanged and returns its answer, so the caller's promises
 // are the ones that mimalloc needs. Nothing here unwinds.
