@@ -104,7 +104,8 @@ mod tests {
         // Emptying the stack leaves room for it.
         let held: [_; MOST_SPARES] = std::array::from_fn(|_| Vec::<u8>::with_capacity(2 * STEP));
         drop(first);
-        assert_eq!(Vec::<u8>::with_capacity(STEP + 1).as_ptr(), address);
+        let second = Vec::<u8>::with_capacity(STEP + 1);
+        assert_eq!(second.as_ptr(), address);
         drop(held);
     }
 

@@ -7,7 +7,7 @@ use crate::operator::{BinaryOp, UnaryOp};
 use crate::types::Constraint;
 use crate::value::Value;
 
-/// The position of an op in its chunk.
+/// The position of an op in its segment.
 pub type Pc = u32;
 
 /// The position of a value among those that a chunk is run on.

@@ -30,7 +30,7 @@ pub(super) fn validate_without_repeats(setting: &Setting, plan: &State) -> Optio
     if has_no_repeats || graph.paths().len() == 1 || !setting.inputs.supplied.is_empty() {
         return None;
     }
-    let digests = digests(program);
+    let digests = if setting.valid_modules.is_some() { digests(program) } else { Vec::new() };
     let shares = shares(program, &digests, setting.valid_modules.as_deref());
     let is_situated = if shares.contains(&Share::Situated) { situated(program) } else { Vec::new() };
     let (mut state, mut wanted) = (with_constants(program, plan), Vec::new());
@@ -73,9 +73,9 @@ enum Share {
 fn shares(program: &Program, digests: &[u64], valid: Option<&ValidModules>) -> Vec<Share> {
     let valid = valid.map(|valid| valid.0.read().unwrap_or_else(PoisonError::into_inner));
     let mut is_seen = vec![false; program.modules.len()];
-    let shares = program.graph.paths().iter().zip(digests).map(|(path, digest)| match &valid {
+    let shares = program.graph.paths().iter().enumerate().map(|(position, path)| match &valid {
         _ if replace(&mut is_seen[path.module.index()], true) => Share::Nothing,
-        Some(valid) if path.caller.is_some() && valid.contains(digest) => Share::Situated,
+        Some(valid) if path.caller.is_some() && valid.contains(&digests[position]) => Share::Situated,
         _ => Share::All,
     });
     shares.collect()

@@ -8,6 +8,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use foldhash::HashSet;
+use hclvm_vm::context::Context;
 use hclvm_vm::diagnostic::{Code, Diagnostic};
 use hclvm_vm::semantics::Phase;
 use hclvm_vm::source::Span;
@@ -95,13 +96,10 @@ impl Validation {
             return Vec::new();
         }
         let state = self.state.get_or_insert_with(|| with_constants(&setting.program, plan));
-        let mut context = setting.context();
-        context.semantics.phase = Phase::Validate;
-        let mut walk = Walk { setting, context: &context, state, after_failure: AfterFailure::Skip };
-        if let Err(stop) = walk.require(needs.iter().copied()) {
+        if let Err(stop) = validate(setting, state, needs) {
             return vec![stop];
         }
-        let mut errors = evaluate(Reader::new(setting, state, &context)).unwrap_or_default();
+        let mut errors = evaluate(Reader::new(setting, state, &context(setting))).unwrap_or_default();
         errors.retain(Diagnostic::is_error);
         if let Some(mut valid) = valid().filter(|_| errors.is_empty()) {
             valid.insert(header);
@@ -155,10 +153,15 @@ impl Validation {
     }
 }
 
-pub(super) fn validate(setting: &Setting, state: &mut State, nodes: &[NodeId]) -> Result<(), Diagnostic> {
+fn context(setting: &Setting) -> Context<'_> {
     let mut context = setting.context();
     context.semantics.phase = Phase::Validate;
-    Walk { setting, context: &context, state, after_failure: AfterFailure::Skip }.require(nodes.iter().copied())
+    context
+}
+
+pub(super) fn validate(setting: &Setting, state: &mut State, nodes: &[NodeId]) -> Result<(), Diagnostic> {
+    Walk { setting, context: &context(setting), state, after_failure: AfterFailure::Skip }
+        .require(nodes.iter().copied())
 }
 
 /// A state that holds only the root's locals which read nothing else. A large document is then decoded just once,

@@ -79,18 +79,20 @@ impl<'a> Subject<'a> {
 
     /// Where the value of `id` comes from, or the part of it that `within` selects.
     pub fn provenance(&self, id: ExprId, within: &[Selector<'a>]) -> Provenance<'a> {
-        let scope = Scope { ast: self.ast, loops: &self.lineage().loops(self.ast, id), repeats: &self.place.repeats };
-        provenance::of(self.tracing.module, scope, id, within)
+        self.in_scope(id, |scope| provenance::of(self.tracing.module, scope, id, within))
     }
 
     /// The omissions in the [`provenance`](Self::provenance) of all of `id`. Each dotted name is searched for once.
     pub fn omissions(&self, id: ExprId) -> Omissions {
-        let scope = Scope { ast: self.ast, loops: &self.lineage().loops(self.ast, id), repeats: &self.place.repeats };
-        let search = || provenance::of(self.tracing.module, scope, id, &[]).omissions;
-        match scope.meaning(id) {
+        let search = || self.provenance(id, &[]).omissions;
+        match self.in_scope(id, |scope| scope.meaning(id)) {
             Some(meaning) => self.tracing.omissions.borrow_mut().entry(meaning).or_insert_with(search).clone(),
             None => search(),
         }
+    }
+
+    fn in_scope<T>(&self, id: ExprId, read: impl FnOnce(Scope<'_, 'a>) -> T) -> T {
+        read(Scope { ast: self.ast, loops: &self.lineage().loops(self.ast, id), repeats: &self.place.repeats })
     }
 
     /// What `judge` finds in an expression, provided that it finds something in every visit.
