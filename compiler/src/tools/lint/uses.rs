@@ -56,19 +56,20 @@ impl<'a> Uses<'_, 'a> {
                 path.insert(0, Selector::Any);
                 (0..path.len()).for_each(|taken| self.note_within(*source, &path[..taken]));
             }
-            Expr::Call(call) if let Some(function) = call.function => self.call(id, function, &call.args),
+            Expr::Call(call) if let Some(function) = call.function => self.call(function, &call.args),
             _ => {}
         }
     }
 
-    fn call(&mut self, id: ExprId, function: Function, args: &[ExprId]) {
+    fn call(&mut self, function: Function, args: &[ExprId]) {
         use Function::*;
         let has_fallback = |rest: &[ExprId]| rest.first().is_some_and(|&it| !self.subject.is_null(it));
         match (function, args) {
             (Try, [attempt, rest @ ..]) if has_fallback(rest) => self.note(*attempt),
             (Lookup, [object, key, rest @ ..]) => {
+                // A fallback that is itself null matters only where the result is used.
                 if has_fallback(rest) {
-                    self.note(id);
+                    self.note_within(*object, &[Selector::of_key(self.subject.ast, *key)]);
                 }
                 self.note(*object);
                 self.note(*key);
