@@ -23,6 +23,8 @@ pub struct Context<'a> {
     pub schemas: Option<&'a dyn InexactSchemas>,
     /// Asked about each call of a provider's function.
     pub(crate) call_check: Option<&'a CallCheck<'a>>,
+    /// Whether a template may call a provider's function. With none to ask, it may call any.
+    pub provides: Option<&'a Provides<'a>>,
     /// The template that is being rendered, if one is.
     pub(crate) template: Option<Template>,
     /// Whether any value may come from a secret. A loop takes the marks off the elements that it goes through.
@@ -45,6 +47,9 @@ pub trait InexactSchemas: Sync {
 /// Gives the error of the call of a provider's function at a place, if its arguments do not fit.
 pub type CallCheck<'a> = dyn Fn(Span, &[&Value]) -> Option<Diagnostic> + Sync + 'a;
 
+/// Tells whether a module has this provider, and that provider this function.
+pub type Provides<'a> = dyn Fn(&str, &str) -> bool + Sync + 'a;
+
 /// What functions need to know about the template that calls them.
 #[derive(Clone, Copy)]
 pub(crate) struct Template {
@@ -64,6 +69,7 @@ impl<'a> Context<'a> {
             semantics: host.semantics(),
             schemas: None,
             call_check: None,
+            provides: None,
             template: None,
             may_hold_secrets: false,
             caller: None,
@@ -85,6 +91,11 @@ impl<'a> Context<'a> {
     /// The context in which a provider's function raises what `check` finds.
     pub fn checking_calls(&'a self, check: &'a CallCheck<'a>) -> Self {
         Self { call_check: Some(check), ..self.nested() }
+    }
+
+    /// The context in which templates have only the functions of providers that `provides` accepts.
+    pub fn providing(&'a self, provides: &'a Provides<'a>) -> Self {
+        Self { provides: Some(provides), ..self.nested() }
     }
 
     fn nested(&'a self) -> Self {

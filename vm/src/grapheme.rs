@@ -1,7 +1,8 @@
 //! Splits text into the characters that a reader sees, which `length`, `substr`, `strrev` and `format` count.
 //!
 //! Terraform follows Unicode 15.0, which does not yet join Indic consonants: `length("क्ष")` is 2.
-//! It departs from the standard in joining an emoji to Hangul or a flag, and in attaching no mark to U+FFFD.
+//! It departs from the standard in joining an emoji to Hangul or a flag, in attaching no mark to U+FFFD, and in
+//! ending a Hangul syllable that has a consonant before it.
 //! The segmentation crates follow the standard, and a later version of it, so the rules are written out here.
 
 use std::sync::LazyLock;
@@ -76,6 +77,7 @@ fn first_length_by_kinds(text: &str) -> Option<usize> {
             (Control, _) | (_, Control) => false,
             (Prepend, _) | (_, Mark | Joiner) => true,
             (Lead, Lead | Vowel | OpenSyllable | ClosedSyllable) => true,
+            (OpenSyllable, Trail) if base == Lead => false,
             (Vowel | OpenSyllable, Vowel | Trail) | (Trail | ClosedSyllable, Trail) => true,
             (Joiner, Pictograph) => !matches!(base, Other | Mark | Joiner),
             (FlagHalf, FlagHalf) => base == FlagHalf,

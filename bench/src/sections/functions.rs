@@ -114,20 +114,25 @@ impl Arguments {
             return Err(failed(parsed.diagnostics));
         }
         let chunk = compile(&ast, parsed.root, self).map_err(failed)?;
-        match chunk.run(&self.values.iter().collect::<Vec<_>>(), &self.context()) {
+        match chunk.run(&self.values.iter().collect::<Vec<_>>(), &self.context(text)) {
             Ok(value) if value.is_wholly_known() => Ok((chunk, value)),
             Ok(_) => bail!("{text} is unknown"),
             Err(failure) => Err(failed(failure.into_diagnostics())),
         }
     }
 
-    fn context(&self) -> Context<'_> {
-        Context::new(&self.host, Limits { steps: u64::MAX, ..Limits::default() })
+    fn context(&self, call: &str) -> Context<'_> {
+        let mut context = Context::new(&self.host, Limits { steps: u64::MAX, ..Limits::default() });
+        // Only the console compresses anything.
+        if call.starts_with("base64gzip(") {
+            context.semantics.phase = Phase::Console;
+        }
+        context
     }
 
     fn time(&mut self, call: &str) -> Result<f64> {
         let (chunk, _) = self.compile(call)?;
-        let (inputs, context): (Vec<_>, _) = (self.values.iter().collect(), self.context());
+        let (inputs, context): (Vec<_>, _) = (self.values.iter().collect(), self.context(call));
         Ok(clock::per_call(|| chunk.run(&inputs, &context)))
     }
 }

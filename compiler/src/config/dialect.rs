@@ -7,7 +7,7 @@ use hclvm_vm::semantics::{Engine, Feature};
 use hclvm_vm::source::Span;
 
 use super::{Block, Body, Expression, FileKind, missing_argument};
-use crate::lower::lack;
+use crate::lower::{constant_for, lack};
 use crate::syntax::ast::Expr;
 
 /// The feature that an argument or a block needs, by the kinds of the blocks around it and then its own name.
@@ -42,6 +42,7 @@ fn in_module(path: &[&str]) -> Option<Feature> {
 /// The same in a test file.
 fn in_tests(path: &[&str]) -> Option<Feature> {
     Some(match path {
+        ["provider", "for_each"] => Feature::ProviderForEach,
         // The names in these blocks are the user's own.
         ["variables" | "provider", ..] | ["run", "variables", ..] => return None,
         ["mock_provider"] | [.., "override_resource" | "override_data" | "override_module"] => Feature::Mocks,
@@ -107,7 +108,8 @@ impl Checker<'_> {
             if self.allows(path, Code::UnsupportedBlockType, block.kind.span) && path.len() < DEEPEST {
                 match path[..] {
                     ["resource"] => self.resource(block),
-                    ["provider"] => self.provider(block),
+                    ["provider"] if self.kind != FileKind::Test => self.provider(block),
+                    ["provider", .., "dynamic"] if self.kind == FileKind::Test => self.dynamic_in_test(block),
                     _ => {}
                 }
                 self.body(&block.body, path);
@@ -141,6 +143,11 @@ impl Checker<'_> {
         if let Some(feature) = when_computed(self.kind, path) {
             self.errors.extend(refuse_computed(value, self.engine, feature));
         }
+        if let ["variable", name] = path
+            && !self.engine.has(Feature::ShortCircuit)
+        {
+            self.guarded_defaults(name, value);
+        }
         if path == ["variable", "type"] && !self.engine.has(Feature::OptionalAttributes) {
             let is_optional = |&id: &_| matches!(&value.ast[id], Expr::Call(call) if call.name.text == "optional");
             if let Some(call) = value.ast.descendants(value.id).find(is_optional) {
@@ -154,6 +161,35 @@ impl Checker<'_> {
         if self.engine.has(Feature::ProviderForEach) && has("for_each") && !has("alias") {
             let error = missing_argument("provider", "alias").titled("Alias required when using \"for_each\"");
             self.errors.push(error.at(block.header));
+        }
+    }
+
+    fn dynamic_in_test(&mut self, block: &Block) {
+        if self.engine.has(Feature::TestGraph) {
+            let detail = format!("In {}, a test's provider cannot have a dynamic block.", self.engine.title());
+            self.errors.push(Diagnostic::error(Code::UnsupportedBlockType, detail).at(block.kind.span));
+        }
+    }
+
+    /// Finds each default that has a value only because `&&` or `||` drops an error.
+    fn guarded_defaults(&mut self, name: &str, value: &Expression) {
+        let ast = &value.ast;
+        let of_optional = |id| match &ast[id] {
+            Expr::Call(call) if call.name.text == "optional" => call.args.get(1).copied(),
+            _ => None,
+        };
+        let defaults = match name {
+            "default" => vec![value.id],
+            "type" => ast.descendants(value.id).filter_map(of_optional).collect(),
+            _ => return,
+        };
+        for id in defaults {
+            if let Some(error) = constant_for(ast, id, self.engine).err().and_then(|it| it.into_iter().next())
+                && value.part(id).constant().is_ok()
+            {
+                // Its own words might quote a secret.
+                self.require(Feature::ShortCircuit, error.code, error.span.unwrap_or(value.span()));
+            }
         }
     }
 

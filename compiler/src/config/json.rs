@@ -33,7 +33,6 @@ fn meaning(parent: &str, key: &str, value: &Json) -> Meaning {
         | ("tests", "test")
         | ("run", "plan_options" | "module") => Block(0, "mock"),
         ("tests" | "run", "variables") | ("run", "assert") => Block(0, "plain"),
-        ("tests", "provider") => Block(1, "plain"),
         ("run", "command" | "expect_failures") | ("mock", "target" | "replace" | "mode" | "override_during") => {
             Argument(Strings::Expressions)
         }
@@ -48,7 +47,7 @@ fn meaning(parent: &str, key: &str, value: &Json) -> Meaning {
         ("", "import") => Block(0, "import"),
         ("", "removed") => Block(0, "removed"),
         ("moved", _) | ("import", "to" | "provider") | ("removed", "from") => Argument(Strings::Expressions),
-        ("", "provider") => Block(1, "nested"),
+        ("" | "tests", "provider") => Block(1, "nested"),
         ("", "locals") => Block(0, "plain"),
         ("", "terraform") => Block(0, "terraform"),
         ("terraform", "required_providers") => Block(0, "literal"),

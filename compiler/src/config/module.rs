@@ -262,20 +262,20 @@ impl Module {
             "ephemeral" => self.declare_resource(Resource::decode(Mode::Ephemeral, block, self.engine, errors), errors),
             "action" => self.declare_resource(Resource::decode(Mode::Action, block, self.engine, errors), errors),
             "provider" => {
-                let (provider, code) =
-                    (ProviderBlock::decode(block.clone(), errors), Code::DuplicateProviderConfiguration);
+                let (provider, code) = (ProviderBlock::decode(block, errors), Code::DuplicateProviderConfiguration);
+                let repetition = provider.for_each.clone().map_or(Repetition::Single, Repetition::ForEach);
+                self.side_blocks.push((repetition, provider.arguments.clone()));
                 errors.extend(self.provider_blocks.add(provider.address().into(), span, provider, code).err());
-                self.keep_side_block(block.body);
             }
             "import" => {
-                self.keep_side_block(block.body.clone());
+                self.keep_import(block.body.clone());
                 self.imports.decode(block, self.engine, errors);
             }
             _ => {}
         }
     }
 
-    fn keep_side_block(&mut self, mut body: Body) {
+    fn keep_import(&mut self, mut body: Body) {
         body.unescape();
         // These two hold addresses, and no values.
         body.arguments.retain(|argument| argument.name.text != "to" && argument.name.text != "provider");

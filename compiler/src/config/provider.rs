@@ -66,13 +66,27 @@ impl ProviderBlock {
 
     /// The values that may spell out a credential.
     pub(crate) fn credentials(&self) -> Vec<Span> {
-        let (mut spans, mut pending) = (Vec::new(), vec![&self.arguments]);
-        while let Some(Arguments { attributes, blocks }) = pending.pop() {
-            spans.extend(attributes.iter().filter(|it| spells_credential(it)).map(|it| it.value.span()));
-            spans.extend(attributes.iter().flat_map(|it| credential_entries(&it.value)));
-            pending.extend(blocks.iter().map(|block| &block.arguments));
-        }
-        spans
+        let attributes = || self.bodies().flat_map(|body| &body.attributes);
+        let spelt = attributes().filter(|it| spells_credential(it)).map(|it| it.value.span());
+        spelt.chain(attributes().flat_map(|it| credential_entries(&it.value))).collect()
+    }
+
+    /// The values of its arguments, at any depth, and the collections of its dynamic blocks.
+    pub(crate) fn expressions(&self) -> impl Iterator<Item = &Expression> {
+        self.bodies().flat_map(|Arguments { attributes, blocks }| {
+            let collections = blocks.iter().filter_map(|block| Some(&block.dynamic.as_ref()?.collection));
+            attributes.iter().map(|it| &it.value).chain(collections)
+        })
+    }
+
+    /// Its own arguments, and those of each block in it.
+    fn bodies(&self) -> impl Iterator<Item = &Arguments> {
+        let mut pending = vec![&self.arguments];
+        std::iter::from_fn(move || {
+            let body = pending.pop()?;
+            pending.extend(body.blocks.iter().map(|block| &block.arguments));
+            Some(body)
+        })
     }
 }
 

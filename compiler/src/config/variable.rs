@@ -123,7 +123,7 @@ impl Variable {
                 self.default = self.fitted_default(own.as_ref().unwrap_or(&self.constraint), errors);
             }
             if let Some(own) = own {
-                self.constraint = own.with_defaults_of(first.get_or_insert_with(|| self.constraint.clone()));
+                self.constraint = own.in_place_of(first.get_or_insert_with(|| self.constraint.clone()));
                 self.has_type = true;
                 self.default = self.fitted_default(&self.constraint, errors);
             }

@@ -26,7 +26,7 @@ use hclvm_vm::diagnostic::{Code, Diagnosed, Diagnostic};
 use hclvm_vm::semantics::{Engine, Feature};
 
 pub use self::constant::constant;
-pub(crate) use self::constant::constant_within;
+pub(crate) use self::constant::{constant_for, constant_within};
 use self::emit::Emitter;
 pub use self::scope::{InputId, Provided, Reference, Resolved, Scope};
 use crate::syntax::ast::{Ast, ExprId};

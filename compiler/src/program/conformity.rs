@@ -10,12 +10,13 @@ use hclvm_vm::types::Type;
 use super::Linked;
 use super::catalog::{Candidate, Fit};
 use super::schemas::{Binding, Schemas, index_into_set, no_such_attribute};
-use crate::config::schema::{Nesting, Schema, Usage};
+use crate::config::schema::{self, Member, Nesting, Schema, Usage};
 use crate::config::{
-    Arguments, Nested, ProviderBlock, Resource, missing_argument, unsupported_argument, unsupported_block,
+    Argument, Arguments, Expression, Nested, ProviderBlock, Resource, missing_argument, unsupported_argument,
+    unsupported_block,
 };
-use crate::syntax::ast::Expr;
-use crate::syntax::{Key, Step};
+use crate::syntax::ast::{Expr, Ident};
+use crate::syntax::{JSON_COMMENT, Key, Step};
 
 /// Each search for a misspelling reads every name, so the check of a module stops after this many findings.
 const MOST_FINDINGS: usize = 200;
@@ -44,6 +45,8 @@ pub(crate) struct FunctionCall {
 pub(super) struct Checker<'a> {
     schemas: &'a Schemas,
     module: &'a Linked,
+    /// Whether what it checks is in a JSON file that is not the module's own.
+    pub is_in_json: bool,
     pub found: Vec<Diagnostic>,
     /// The errors that are among those only as doubts, and that a test raises all the same.
     pub test_errors: Vec<Diagnostic>,
@@ -58,6 +61,7 @@ impl<'a> Checker<'a> {
         Self {
             schemas,
             module,
+            is_in_json: false,
             found: Vec::new(),
             test_errors: Vec::new(),
             has_other_names: false,
@@ -114,11 +118,14 @@ impl<'a> Checker<'a> {
 
     fn arguments(&mut self, arguments: &Arguments, schema: &Schema, body: Body) {
         let names = || schema.shape().names();
-        for name in arguments.attributes.iter().map(|attribute| &attribute.name) {
+        for Argument { name, value } in &arguments.attributes {
             match schema.member(&name.text) {
                 _ if !self.has_room() => return,
                 None => self.unknown_name(body.candidate, unsupported_argument(name).suggest(&name.text, names())),
-                Some(member) if member.is_block() && !self.module.is_json(name.span) => {
+                Some(Member { nested: Some(nested), usage: Usage::Blocks { .. }, .. }) if self.is_json(name.span) => {
+                    self.json_blocks(value, nested, body.candidate);
+                }
+                Some(member) if member.is_block() => {
                     let hint = "It is a block: drop the `=`.".to_owned();
                     self.breach(body.candidate, unsupported_argument(name).hint(hint));
                 }
@@ -131,7 +138,7 @@ impl<'a> Checker<'a> {
                 _ if !self.has_room() => return,
                 None => self.unknown_name(body.candidate, error().suggest(&kind.text, names())),
                 // In JSON, an argument that holds a key named `dynamic` is taken for a block.
-                Some(None) if self.module.is_json(kind.span) => {}
+                Some(None) if self.is_json(kind.span) => {}
                 Some(None) => self.breach(body.candidate, error().hint("It is an argument: add `=`.".to_owned())),
                 Some(Some(nested)) if block.is_labelled && nested.nesting != Nesting::Map => {
                     let error =
@@ -154,6 +161,34 @@ impl<'a> Checker<'a> {
         for (name, member) in schema.members() {
             if member.usage == Usage::Required && !arguments.configures(name) && self.has_room() {
                 self.breach(body.candidate, missing_argument(body.kind, name).at(body.span));
+            }
+        }
+    }
+
+    fn is_json(&self, span: Span) -> bool {
+        self.is_in_json || self.module.is_json(span)
+    }
+
+    /// Checks the names in blocks that JSON writes as an object, or as an array of them.
+    fn json_blocks(&mut self, written: &Expression, nested: &schema::Nested, candidate: &Candidate) {
+        let entries = match written.node() {
+            Expr::Tuple(blocks) => {
+                return blocks.iter().for_each(|&it| self.json_blocks(&written.part(it), nested, candidate));
+            }
+            Expr::Object(entries) if nested.nesting != Nesting::Map => entries,
+            _ => return,
+        };
+        for &(key, value) in entries {
+            let Expr::String(text) = &written.ast[key] else { continue };
+            match nested.schema.member(text) {
+                None if text != JSON_COMMENT && self.has_room() => {
+                    let error = unsupported_argument(&Ident { text: text.clone(), span: written.ast.span(key) });
+                    self.unknown_name(candidate, error.suggest(text, nested.schema.shape().names()));
+                }
+                Some(Member { nested: Some(inner), usage: Usage::Blocks { .. }, .. }) => {
+                    self.json_blocks(&written.part(value), inner, candidate);
+                }
+                _ => {}
             }
         }
     }

@@ -64,9 +64,11 @@ pub(super) fn find(graph: &Graph, modules: &[Linked]) -> Option<Diagnostic> {
     let depth = |path: &CallPath| path.address.as_ref().map_or(0, |address| 1 + address.calls().count());
     let mut order = Order { depths: paths().map(depth).collect(), ..Order::default() };
     for path in paths() {
-        let moves = modules[path.module].moves.iter().filter(|it| it.from != it.to);
-        moves.for_each(|written| order.add(written.within(path.address.as_ref()), depth(path)));
+        for written in modules[path.module].moves.iter() {
+            order.add(written.within(path.address.as_ref()), depth(path));
+        }
     }
+    order.bypass_returns();
     let mut cycle = Vec::new();
     let edge = |node: usize, nth: usize| order.nodes[node].1.get(nth).copied();
     cut_cycles(order.nodes.len(), edge, |chain| {
@@ -87,8 +89,7 @@ impl Order {
         let [from, to] = [&this.from, &this.to].map(|side| (side.clone(), this.is_whole()));
         let changes_only_keys = from.0.kind == Kind::Module && !this.is_whole() && from.0.block() == to.0.block();
         let mut meetings = Vec::new();
-        // A module may move into itself: `module.a` to `module.a.module.b`.
-        for place in containers(&this).filter(|place| *place != from && *place != to) {
+        for place in containers(&this) {
             meetings.extend([(Arrival, Second, place.clone()), (Departure, First, place)]);
         }
         meetings.extend([(Stopover, Second, from.clone()), (Stopover, First, to.clone())]);
@@ -110,6 +111,20 @@ impl Order {
                     let place = (without_keys(address, depth), is_whole);
                     self.link(node, turn, Junction { meeting, place, depth, leads_outwards });
                 }
+            }
+        }
+    }
+
+    /// No move comes before itself, though one such as `module.a` to `module.a.module.b` meets itself. So it goes
+    /// straight to the others at that junction. If two do so at one junction, each comes before the other.
+    fn bypass_returns(&mut self) {
+        let junctions = Vec::from_iter((0..self.nodes.len()).filter(|&node| self.nodes[node].0.is_none()));
+        for junction in junctions {
+            let followers = self.nodes[junction].1.clone();
+            if let Some(&returning) = followers.iter().find(|&&node| self.nodes[node].1.contains(&junction)) {
+                let edges = &mut self.nodes[returning].1;
+                edges.retain(|&next| next != junction);
+                edges.extend(followers.iter().filter(|&&next| next != returning));
             }
         }
     }

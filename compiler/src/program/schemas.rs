@@ -70,8 +70,9 @@ impl Schemas {
             };
             module.bindings = module.resources.iter().map(bind).collect();
             let blocks = module.provider_blocks.iter().zip(&module.folder.compiled.providers);
-            module.provider_bindings =
-                blocks.map(|(block, it)| schemas.bind_provider(module, block, &it.uses)).collect();
+            module.provider_bindings = blocks
+                .map(|(block, it)| schemas.bind_provider(module, block, &it.uses, module.is_json(block.span)))
+                .collect();
             if !module.is_incomplete {
                 let mut checker = Checker::new(&schemas, module);
                 checker.resources();
@@ -96,8 +97,15 @@ impl Schemas {
         schemas
     }
 
-    fn bind_provider(&self, module: &Linked, block: &ProviderBlock, uses: &ProviderUses) -> ProviderBinding {
+    fn bind_provider(
+        &self,
+        module: &Linked,
+        block: &ProviderBlock,
+        uses: &ProviderUses,
+        is_json: bool,
+    ) -> ProviderBinding {
         let (mut checker, mut binding) = (Checker::new(self, module), None);
+        checker.is_in_json = is_json;
         if let Some(candidate) = self.whole(module, &block.name) {
             match candidate.provider().configuration(|name| block.arguments.configures(name)) {
                 Ok(schema) => binding = schema.map(|schema| Binding { schema, candidate: candidate.clone() }),
@@ -233,6 +241,14 @@ impl Program {
         &self.schemas.test_errors
     }
 
+    /// The sources of the providers that have a resource with no schema.
+    pub(crate) fn providers_without_schema(&self) -> impl Iterator<Item = String> {
+        self.modules.iter().flat_map(|module| {
+            let unbound = module.resources.iter().zip(&module.bindings).filter(|(_, binding)| binding.is_none());
+            unbound.map(|(resource, _)| module.provider_source(&resource.provider_name()))
+        })
+    }
+
     /// The origin of the schema that objects with these names are of, unless that is exact.
     pub(crate) fn inexact_schema(&self, shape: &Shape) -> Option<&Candidate> {
         self.inexact_shapes().get(&identity(shape))
@@ -261,8 +277,8 @@ impl Program {
     }
 
     /// What a test file's `provider` block is held to.
-    pub(crate) fn bind_provider(&self, block: &ProviderBlock) -> ProviderBinding {
-        self.schemas.bind_provider(self.linked(PathId::ROOT), block, &ProviderUses::default())
+    pub(crate) fn bind_provider(&self, block: &ProviderBlock, is_json: bool) -> ProviderBinding {
+        self.schemas.bind_provider(self.linked(PathId::ROOT), block, &ProviderUses::default(), is_json)
     }
 
     /// The errors in what an expression from outside the configuration asks of providers.

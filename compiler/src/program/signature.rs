@@ -13,10 +13,15 @@ impl Candidate {
         Diagnostic::error(Code::UnknownProviderFunction, detail).hint(hint)
     }
 
+    /// Whether the provider is certain to have no function of this name.
+    pub(crate) fn lacks_function(&self, name: &str) -> bool {
+        self.fit == Fit::Exact && matches!(self.provider().signature(name), Ok(None))
+    }
+
     /// The error of a call with these arguments, of which the last may be expanded. It quotes none of them.
     pub(crate) fn call_error(&self, name: &str, written: &[&Value], expands: bool) -> Option<Diagnostic> {
         let Some(signature) = self.provider().signature(name).ok()? else {
-            return (self.fit == Fit::Exact).then(|| self.no_such_function(name));
+            return self.lacks_function(name).then(|| self.no_such_function(name));
         };
         let arguments = match written.split_last() {
             Some((last, fixed)) if expands => fixed.iter().copied().chain(last.unmarked().as_sequence()?).collect(),

@@ -23,7 +23,7 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
 
 fn decode(call: &Call) -> Result<Value, CallError> {
     let text = call.str(0);
-    let mut reader = Reader::new(text);
+    let mut reader = Reader::new(text).with_composed_keys();
     let decoded = reader.value().and_then(|value| match reader.end() {
         // Terraform stops looking at a stray closing bracket: `jsondecode("1 ]")` is 1.
         Err(error) if !text[error.offset..].starts_with([']', '}']) => Err(error),

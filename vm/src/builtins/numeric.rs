@@ -91,7 +91,10 @@ fn inexact(result: f64) -> Result<Value, CallError> {
 fn extreme(call: &Call, wanted: Ordering) -> Result<Value, CallError> {
     let numbers = (0..call.args.len()).map(|index| call.number(index));
     let best = numbers.reduce(|best, next| if next.compare(best) == wanted { next } else { best });
-    Ok(best.ok_or(CallError::failed("it needs at least one number"))?.clone().into())
+    let best = best.ok_or(CallError::failed("it needs at least one number"))?;
+    // The search starts from the infinity at the other end.
+    let is_start = best.is_infinite() && best.is_negative() == (wanted == Ordering::Greater);
+    Ok(if is_start { Number::constant_infinity(best.is_negative()) } else { best.clone() }.into())
 }
 
 fn parse_int(call: &Call) -> Result<Value, CallError> {

@@ -1,7 +1,7 @@
 //! What functions can tell about strings from their [`Outline`]s. Each answer holds whatever fills the holes.
 
 use super::Call;
-use crate::regex::compile;
+use crate::regex::compile_for;
 use crate::types::Type;
 use crate::value::{Outline, Unknown, Value};
 
@@ -67,12 +67,17 @@ pub(super) fn all_matches(call: &Call, result: &Unknown) -> Option<Value> {
     has_match(call)?.then(|| result.clone().with_length(1, None).into())
 }
 
+/// `base64gunzip` of what `base64gzip` gave.
+pub(super) fn decompressed(call: &Call, _: &Unknown) -> Option<Value> {
+    Some(outline(call, 0)?.compressed_text()?.into())
+}
+
 /// Whether the pattern matches inside one stretch of known text, whatever lies on either side of it.
 fn has_match(call: &Call) -> Option<bool> {
     /// All that `^`, `$`, `\b` and `\B` can tell apart.
     const NEIGHBOURS: [&str; 4] = ["", "\n", "a", " "];
     let neighbours = |is_at_edge| if is_at_edge { &NEIGHBOURS[..1] } else { &NEIGHBOURS[..] };
-    let regex = compile(call.args[0].as_str()?).ok()?;
+    let regex = compile_for(call.args[0].as_str()?, call.context.semantics.engine).ok()?;
     Some(outline(call, 1)?.stretches().any(|stretch| {
         neighbours(stretch.starts_string).iter().all(|before| {
             neighbours(stretch.ends_string).iter().all(|after| regex.is_match_between(before, stretch.text, after))

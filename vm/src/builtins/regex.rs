@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::{Builtin, Call, CallError, Param, Ty, outlined};
 use crate::builtins::Function;
-use crate::regex::{Form, Match, Regex, RegexError, compile};
+use crate::regex::{Form, Match, Regex, RegexError, compile_for};
 use crate::types::Type;
 use crate::unicode;
 use crate::value::Value;
@@ -43,7 +43,7 @@ fn invalid(error: RegexError) -> String {
 }
 
 fn pattern(call: &Call) -> Result<Arc<Regex>, CallError> {
-    compile(call.str(0)).map_err(|error| CallError::argument(0, invalid(error)))
+    compile_for(call.str(0), call.context.semantics.engine).map_err(|error| CallError::argument(0, invalid(error)))
 }
 
 fn form(regex: &Regex) -> Result<&Form, CallError> {
@@ -75,7 +75,8 @@ fn all_matches(call: &Call) -> Result<Value, CallError> {
 
 /// `replace` with a pattern between slashes.
 pub(super) fn replace(call: &Call, text: &str, pattern: &str, template: &str) -> Result<Value, CallError> {
-    let regex = compile(pattern).map_err(|error| CallError::failed(invalid(error)))?;
+    let regex =
+        compile_for(pattern, call.context.semantics.engine).map_err(|error| CallError::failed(invalid(error)))?;
     let mut matches = regex.search(text.as_bytes(), Some(call.context)).peekable();
     if matches.peek().is_none() {
         return Ok(call.args[0].clone());

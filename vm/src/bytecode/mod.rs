@@ -48,7 +48,7 @@ pub struct Entry {
     pub makes_marks: bool,
     /// Whether it calls a function that may give another result for the same arguments within a run.
     pub varies: bool,
-    /// Whether it calls a function that may look at the file system.
+    /// Whether it calls a function that looks at the file system, or renders a template, which may.
     pub reads_files: bool,
 }
 

@@ -219,6 +219,7 @@ codes! {
     ReadOnlyAttribute = "read-only-attribute", "Attribute is read-only";
     ReservedArgumentNameInProviderBlock = "reserved-argument-name-in-provider-block", "Reserved argument name in provider block";
     ReservedBlockTypeNameInModuleBlock = "reserved-block-type-name-in-module-block", "Reserved block type name in module block";
+    NoSchema = "no-schema", "Arguments not checked";
     SchemaMayDiffer = "schema-may-differ", "Undecided without the exact schema";
     RootModuleOutputDeprecated = "root-module-output-deprecated", "Root module output deprecated";
     SecretConstVariable = "secret-const-variable", "Const variable cannot be secret";

@@ -141,7 +141,8 @@ impl<'a> Machine<'a> {
         // Only the general call can be stopped in the middle of a search.
         const LONGEST: usize = 1024;
         let text = text.as_bytes().filter(|text| text.len() <= LONGEST && !self.operands_failed(pc))?;
-        let compile = || regex::compile(source.as_str()?).ok().filter(|regex| !regex.mixes_groups());
+        let engine = self.context.semantics.engine;
+        let compile = || regex::compile_for(source.as_str()?, engine).ok().filter(|regex| !regex.mixes_groups());
         Some(pattern.regex.get_or_init(compile).as_ref()?.is_match(text))
     }
 }

@@ -44,6 +44,8 @@ pub enum Problem {
     Control,
     /// A key is repeated where it may not be.
     RepeatedKey,
+    /// The escapes of a key spell text that is not in normal form C, where they may not.
+    DecomposedKey,
     /// It nests deeper than [`Limits::DEPTH`].
     TooDeep,
 }
@@ -67,6 +69,7 @@ impl Display for Error {
                 "a string holds a line ending or another control character; close it, or write an escape"
             }
             Problem::RepeatedKey => "an object repeats a key",
+            Problem::DecomposedKey => "the escapes in a key spell a letter and a mark that have a joint form",
             Problem::TooDeep => return write!(f, "it nests more than {} levels deep", Limits::DEPTH),
         })
     }

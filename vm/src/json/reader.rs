@@ -6,8 +6,8 @@ use std::ops::Range;
 use super::{Error, Problem};
 use crate::limits::Limits;
 use crate::number::Number;
-use crate::scan;
 use crate::value::{Assembler, Item, Pull, Value};
+use crate::{scan, unicode};
 
 /// Reads JSON one step at a time, through [`Pull`].
 #[derive(Clone, Debug)]
@@ -22,17 +22,32 @@ pub struct Reader<'a> {
     /// Where the last key ended.
     key_end: usize,
     distinct_keys: bool,
+    composed_keys: bool,
 }
 
 impl<'a> Reader<'a> {
     /// A reader at the start of `text`.
     pub fn new(text: &'a str) -> Self {
-        Self { text, at: 0, depth: 0, just_opened: false, start: 0, key_end: 0, distinct_keys: false }
+        Self {
+            text,
+            at: 0,
+            depth: 0,
+            just_opened: false,
+            start: 0,
+            key_end: 0,
+            distinct_keys: false,
+            composed_keys: false,
+        }
     }
 
     /// Refuses every repeated key, as HCL's JSON syntax does.
     pub fn with_distinct_keys(self) -> Self {
         Self { distinct_keys: true, ..self }
+    }
+
+    /// Refuses a key such as `"e\u0301"`, which `jsondecode` normalises and then fails to find.
+    pub(crate) fn with_composed_keys(self) -> Self {
+        Self { composed_keys: true, ..self }
     }
 
     /// The offset just past what has been read.
@@ -253,6 +268,9 @@ impl<'a> Pull<'a> for Reader<'a> {
         self.start = self.at;
         let key = self.plain_string().map_or_else(|| self.any_string(), |plain| Ok(plain.into()))?;
         self.key_end = self.at;
+        if self.composed_keys && matches!(&key, Cow::Owned(escaped) if unicode::compose(escaped) != *escaped) {
+            return Err(Error { offset: self.start, problem: Problem::DecomposedKey });
+        }
         if self.peek() != Some(b':') {
             return Err(self.unexpected(Problem::ExpectedColon));
         }

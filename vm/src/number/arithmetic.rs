@@ -141,6 +141,9 @@ impl Number {
 
     /// Each step rounds, so `0.3 % 0.1` is 0 where an exact remainder would not be.
     fn remainder_of_floats(&self, other: &Self) -> Outcome {
+        if self.is_constant_infinity() || other.is_constant_infinity() {
+            return self.multiply(other);
+        }
         if other.is_zero() {
             return Ok(self.clone());
         }
@@ -168,6 +171,9 @@ impl Number {
 
     /// The number without its sign.
     pub fn abs(&self) -> Self {
+        if self.is_constant_infinity() {
+            return Self::infinity(false);
+        }
         if self.has_minus_sign() { self.negate() } else { self.clone() }
     }
 

@@ -69,6 +69,19 @@ impl Number {
         Self::from_float(Float { negative, precision: LITERAL_PRECISION.into(), magnitude: Magnitude::Infinite })
     }
 
+    /// The infinity that Terraform keeps as a constant, which `%` tells from a computed one: `5 % min(1/0)` is
+    /// infinite, and `5 % (1/0)` raises.
+    pub(crate) fn constant_infinity(negative: bool) -> Self {
+        Self::big(Float { negative, precision: Self::CONSTANT_PRECISION, magnitude: Magnitude::Infinite })
+    }
+
+    /// Marks a [`Number::constant_infinity`]. No other number has so few bits.
+    const CONSTANT_PRECISION: u32 = 1;
+
+    fn is_constant_infinity(&self) -> bool {
+        self.is_infinite() && self.to_float().precision == Self::CONSTANT_PRECISION
+    }
+
     /// The inline form of an integer, if `precision` holds every integer up to it.
     #[inline]
     fn small(value: i64, precision: u16) -> Option<Self> {
@@ -98,6 +111,10 @@ impl Number {
             && let Some(wide) = Wide::of_float(&float)
         {
             return Self::from_wide(wide);
+        }
+        // What is computed from the constant is an ordinary infinity.
+        if float.precision == Self::CONSTANT_PRECISION && matches!(float.magnitude, Magnitude::Infinite) {
+            return Self::infinity(float.negative);
         }
         Self::big(float)
     }

@@ -14,6 +14,8 @@ pub(super) struct Mode {
     pub fold: bool,
     /// Whether the text will be ASCII.
     pub ascii: bool,
+    /// Whether `\p` takes a name in any case, and the long names of categories.
+    pub loose_names: bool,
     /// The length of the pattern from its last `:]` on. Without it, each unclosed `[:` would search to the end.
     pub tail: usize,
 }
@@ -123,11 +125,24 @@ fn ascii_ranges(ends: &str) -> ClassUnicode {
     ClassUnicode::new(pairs.iter().map(|&[low, high]| ClassUnicodeRange::new(low.into(), high.into())))
 }
 
+/// Whether a name is spelt as older engines need it: `Lu`, `Greek` or `Old_Italic`.
+fn is_exact_name(name: &str) -> bool {
+    let is_capitalised =
+        |word: &str| matches!(word.as_bytes(), [b'A'..=b'Z', rest @ ..] if rest.iter().all(u8::is_ascii_lowercase));
+    name == "SignWriting"
+        || (!matches!(name, "Cn" | "Lc" | "Ascii" | "Surrogate") && name.split('_').all(is_capitalised))
+}
+
 /// Reads what follows `\p`: a letter, or a general category or script in braces.
 fn property(rest: &mut &str, mode: Mode, negate: bool) -> Option<ClassUnicode> {
     let whole = *rest;
     let mut name = if eat(rest, "{") { take_until(rest, "}")? } else { &whole[..take(rest)?.len_utf8()] };
     let negate = negate != eat(&mut name, "^");
+    if !mode.loose_names && !is_exact_name(name) {
+        return None;
+    }
+    // Only where names are exact is a script of two words found.
+    let has_two_words = !mode.loose_names && (name.contains('_') || name == "SignWriting");
     let name = name.replace([' ', '_', '-'], "").to_ascii_lowercase();
     let class = match name.as_str() {
         "any" => range(0, char::MAX.into()),
@@ -136,16 +151,16 @@ fn property(rest: &mut &str, mode: Mode, negate: bool) -> Option<ClassUnicode> {
         _ if !name.bytes().all(|byte| byte.is_ascii_alphabetic()) || name.starts_with("is") => return None,
         _ => {
             let script = || {
-                SCRIPTS
-                    .split(' ')
-                    .find(|&script| script == name)
-                    .and_then(|_| unicode_class(&format!(r"\p{{sc={name}}}")))
+                let is_script = has_two_words || SCRIPTS.split(' ').any(|script| script == name);
+                is_script.then(|| unicode_class(&format!(r"\p{{sc={name}}}")))?
             };
-            let mut class = unicode_class(&format!(r"\p{{gc={name}}}")).or_else(script)?;
+            let is_category = mode.loose_names || name.len() <= 2;
+            let category = is_category.then(|| unicode_class(&format!(r"\p{{gc={name}}}"))).flatten();
+            let mut class = category.or_else(script)?;
             // The tables are newer than Terraform's, which makes no difference to ASCII.
             if !mode.ascii {
                 match name.as_str() {
-                    "c" | "other" | "cn" | "unassigned" => {
+                    "c" | "other" | "cn" | "unassigned" if mode.loose_names => {
                         class.union(&finish(unicode::assigned().clone(), false, true))
                     }
                     _ => class.intersect(unicode::assigned()),

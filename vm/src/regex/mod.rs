@@ -37,23 +37,31 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::context::Context;
 use crate::limits::Halt;
+use crate::semantics::{self, Feature};
 use crate::work;
 
 /// How many compiled patterns a thread keeps.
 const CACHE_CAPACITY: usize = 128;
 
-/// Compiles a pattern, or finds it among those that this thread compiled lately.
+/// Compiles a pattern as the default engine reads it.
 pub fn compile(pattern: &str) -> Result<Arc<Regex>, RegexError> {
+    compile_for(pattern, semantics::Engine::default())
+}
+
+/// Compiles a pattern, or finds it among those that this thread compiled lately.
+pub(crate) fn compile_for(pattern: &str, engine: semantics::Engine) -> Result<Arc<Regex>, RegexError> {
+    let loose_names = engine.has(Feature::LooseClassNames);
     thread_local!(static CACHE: RefCell<HashMap<Box<str>, Arc<Regex>>> = RefCell::default());
     CACHE.with_borrow_mut(|cache| {
         work::add(pattern.len() / 8);
-        if let Some(regex) = cache.get(pattern) {
+        if let Some(regex) = cache.get(pattern).filter(|regex| regex.loose_names == loose_names) {
             return Ok(regex.clone());
         }
         work::add(pattern.len() * 2 * work::ALLOCATION);
-        let parsed = parse(pattern, &Alphabet::ascii())?;
+        let parsed = parse(pattern, &Alphabet::ascii(), loose_names)?;
         let regex = Arc::new(Regex {
             pattern: pattern.into(),
+            loose_names,
             form: Form::of(&parsed.groups),
             parsed,
             ascii: OnceLock::new(),
@@ -71,6 +79,8 @@ pub fn compile(pattern: &str) -> Result<Arc<Regex>, RegexError> {
 #[derive(Debug)]
 pub struct Regex {
     pattern: Box<str>,
+    /// Whether it was read with [`Feature::LooseClassNames`].
+    loose_names: bool,
     parsed: Parsed,
     /// `None` if the groups are mixed.
     form: Option<Form>,
@@ -129,7 +139,8 @@ impl Regex {
 
     fn engine_beyond_ascii(&self, text: &str) -> &Engine {
         let build = |alphabet| {
-            let parsed = parse(&self.pattern, &alphabet).expect("validity does not depend on the alphabet");
+            let parsed =
+                parse(&self.pattern, &alphabet, self.loose_names).expect("validity does not depend on the alphabet");
             Engine::new(&parsed, alphabet)
         };
         let [narrow @ .., general] = &self.others;

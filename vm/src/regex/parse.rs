@@ -31,10 +31,10 @@ impl super::Regex {
 }
 
 /// Parses a pattern into a tree that is right for text in `alphabet`.
-pub(super) fn parse(pattern: &str, alphabet: &Alphabet) -> Result<Parsed, RegexError> {
+pub(super) fn parse(pattern: &str, alphabet: &Alphabet, loose_names: bool) -> Result<Parsed, RegexError> {
     let tail = pattern.rfind(":]").map_or(usize::MAX, |last| pattern.len() - last);
-    let mut parser =
-        Parser { rest: pattern, tail, alphabet, level: Level::default(), outer: Vec::new(), groups: Vec::new() };
+    let (level, outer, groups) = Default::default();
+    let mut parser = Parser { rest: pattern, tail, loose_names, alphabet, level, outer, groups };
     let at = |remaining: usize| {
         move |problem| RegexError { problem, position: pattern[..pattern.len() - remaining].chars().count() }
     };
@@ -127,6 +127,8 @@ struct Parser<'a> {
     rest: &'a str,
     /// See [`Mode::tail`].
     tail: usize,
+    /// See [`Mode::loose_names`].
+    loose_names: bool,
     alphabet: &'a Alphabet,
     level: Level,
     outer: Vec<Level>,
@@ -145,7 +147,8 @@ impl Parser<'_> {
 
     fn item(&mut self) -> Result<(), Problem> {
         let flags = self.level.flags;
-        let mode = Mode { fold: flags.ignore_case, ascii: self.alphabet.is_ascii(), tail: self.tail };
+        let Self { tail, loose_names, .. } = *self;
+        let mode = Mode { fold: flags.ignore_case, ascii: self.alphabet.is_ascii(), loose_names, tail };
         if let Some(class) = class::shorthand(&mut self.rest, mode) {
             self.push_class(class?);
             return Ok(());

@@ -51,6 +51,7 @@ features! {
     EarlyProviderFunctions = never, 7, "an error for a function that its provider lacks, even where the call is caught";
     ConfiguredFunctions = never, 7, "functions whose provider is configured before they are called";
     Applying = 10, 11, "`terraform.applying`";
+    ProviderFunctionsInTemplates = 8, never, "providers' functions in a template";
     TofuObject = never, 8, "`tofu.workspace`";
 
     // Functions
@@ -70,6 +71,9 @@ features! {
     UnknownsKeepMarks = 10, never, "`lookup`, file functions and conversions that keep the marks of an unknown";
     ContainsNull = 16, never, "`contains` that looks for null";
     MergeOfNullObjects = 16, never, "`merge` of nothing but null objects";
+    FormatOfUntypedNull = 12, 10, "`format` of a null that has no type, and no unknown in its place";
+    StrictYamlIntegers = 10, 6, "a `yamldecode` that takes `1_000`, `-0x10` and `+` for strings";
+    LooseClassNames = 12, 10, "long names such as `\\p{Letter}` in a pattern, in either case";
     FreeTemplateString = never, 7, "`templatestring` of any expression, which may read files and give any type";
     NestedTemplates = never, 7, "templates that render templates";
     NullTemplates = never, 6, "templates whose result is null";
@@ -145,6 +149,9 @@ features! {
     TestGraph = 13, never, "test files that are checked whole before any run, and whose variables read each other";
     ModuleVariablesInTests = never, 6, "`variables` blocks that read the module's variables, and not the file's";
     TestInputsOfRoot = never, 6, "test inputs that are read once, as the root module declares them, for every test file";
+    MarksInTestVariables = 6, never, "`sensitive()` in a test's `variables`";
+    UnprotectedCleanUp = 14, 6, "tests that pass although their clean-up meets `prevent_destroy`";
+    ProvidersDropErrors = 8, never, "a file's variable whose error is lost if a `provider` block reads it first";
     RequiredEphemerals = 10, never, "an error for a test that applies with an ephemeral variable unset";
     UnconvertedAssertions = never, 6, "assertions that see a variable as it was given";
     RunsInAssertions = 6, never, "`run.NAME` in an assertion";

@@ -12,6 +12,8 @@ pub struct Constraint {
     ty: Type,
     form: Form,
     has_optional: bool,
+    /// The constraint that an override replaced, whose defaults are filled in first.
+    replaced: Option<Box<Constraint>>,
 }
 
 /// The outermost layer of a [`Constraint`].
@@ -54,7 +56,13 @@ impl Attribute {
 
     /// `optional(constraint, default)`. Pass [`Value::NULL`] where there is no default.
     pub fn optional(constraint: Constraint, default: &Value) -> Result<Self, ConvertError> {
-        Ok(Self { fallback: Some(constraint.apply(default)?), constraint })
+        if !constraint.ty.has_dynamic() || !constraint.has_optional {
+            return Ok(Self { fallback: Some(constraint.apply(default)?), constraint });
+        }
+        // Only the default as it is written must fit. If those inside it are at odds with it, its use is the error.
+        let bare = constraint.without_defaults().apply(default)?;
+        let fallback = constraint.apply(&bare).unwrap_or_else(|_| constraint.complete(&bare).into_owned());
+        Ok(Self { fallback: Some(fallback), constraint })
     }
 }
 
@@ -77,7 +85,7 @@ impl Constraint {
                 attributes.iter().any(|attribute| attribute.fallback.is_some() || attribute.constraint.has_optional),
             ),
         };
-        Self { ty, form, has_optional }
+        Self { ty, form, has_optional, replaced: None }
     }
 
     /// The object constraint of these attributes, in any order.
@@ -98,7 +106,44 @@ impl Constraint {
 
     /// Fills in optional attributes, then converts.
     pub fn apply(&self, value: &Value) -> Result<Value, ConvertError> {
+        let value = &*self.with_replaced_defaults(value);
         direct::apply(self, value).map_or_else(|| self.complete_and_convert(value), Ok)
+    }
+
+    /// Whether each part of a value can be fitted by itself, to the same part of the [`Form`].
+    pub fn is_piecewise(&self) -> bool {
+        // What `any` stands for depends on every element.
+        !self.ty.has_dynamic() && self.replaced.is_none()
+    }
+
+    fn with_replaced_defaults<'a>(&self, value: &'a Value) -> Cow<'a, Value> {
+        self.replaced.as_ref().map_or(Cow::Borrowed(value), |replaced| Cow::Owned(replaced.add_defaults(value)))
+    }
+
+    /// The value with each default that it lacks. It need not fit, and nothing is dropped from it.
+    fn add_defaults(&self, value: &Value) -> Value {
+        let inner = value.unmarked();
+        let Some(elements) = inner.elements().filter(|it| self.has_optional && work::afford(it.len())) else {
+            return value.clone();
+        };
+        let mut parts = elements.iter().enumerate().map(|(index, element)| match &self.form {
+            Form::List(part) | Form::Set(part) | Form::Map(part) => part.add_defaults(element),
+            _ => self.for_element(inner, index).map_or_else(|| element.clone(), |part| part.add_defaults(element)),
+        });
+        let (filled, kind): (_, fn(Type) -> Type) = match inner.as_record() {
+            None => (Value::tuple(parts), Type::list),
+            Some(record) => {
+                let own = Vec::from_iter(record.shape().keys().iter().cloned().zip(&mut parts));
+                let defaults = match &self.form {
+                    Form::Object(shape, attributes) => lacking_defaults(record, shape, attributes).collect(),
+                    _ => Vec::new(),
+                };
+                (Value::object(own.into_iter().chain(defaults)), Type::map)
+            }
+        };
+        let kind = if matches!(inner.view(), View::Set(_)) { Type::set } else { kind };
+        let rebuilt = inner.element_type().and_then(|_| convert(&filled, &kind(Type::Dynamic)).ok());
+        rebuilt.unwrap_or(filled).marked(value.marks())
     }
 
     pub(super) fn complete_and_convert(&self, value: &Value) -> Result<Value, ConvertError> {
@@ -122,8 +167,14 @@ impl Constraint {
         })
     }
 
+    /// The same constraint, with the defaults of the one that an override replaces, and none of its own.
+    /// They are filled in even where it has no such attribute, as in a map.
+    pub fn in_place_of(&self, replaced: &Self) -> Self {
+        Self { replaced: replaced.has_optional.then(|| replaced.clone().into()), ..self.with_defaults_of(replaced) }
+    }
+
     /// The same constraint, whose defaults are those that `other` has in the same places, and no others.
-    pub fn with_defaults_of(&self, other: &Self) -> Self {
+    fn with_defaults_of(&self, other: &Self) -> Self {
         let attribute = |own: &Attribute, theirs: Option<&Attribute>| {
             let constraint = theirs.map_or_else(
                 || own.constraint.without_defaults(),
@@ -156,7 +207,7 @@ impl Constraint {
     /// Every part of `value` that makes [`Constraint::apply`] fail.
     pub fn mismatches(&self, value: &Value) -> Vec<ConvertError> {
         let Err(error) = self.apply(value) else { return Vec::new() };
-        let mut found = Vec::new();
+        let (value, mut found) = (&*self.with_replaced_defaults(value), Vec::new());
         if let (Form::Object(shape, attributes), Some(record)) = (&self.form, value.as_record()) {
             let missing =
                 |&(name, attribute): &(_, &Attribute)| attribute.fallback.is_none() && record.get(name).is_none();
@@ -212,8 +263,37 @@ impl Constraint {
             }
             (View::Null | View::Unknown(_), _) => self.complete_absent(value),
             _ if value.elements().is_some_and(<[Value]>::is_empty) => self.complete_absent(value),
+            (_, Form::List(element) | Form::Set(element) | Form::Map(element))
+                if self.ty.has_dynamic()
+                    && let Some(stricter) = element.without_uneven_option(value) =>
+            {
+                let stricter =
+                    if value.as_record().is_some() { Form::Map(stricter.into()) } else { Form::List(stricter.into()) };
+                Cow::Owned(Self::new(stricter).complete_elements(value).into_owned())
+            }
             _ => self.complete_elements(value),
         }
+    }
+
+    /// The elements of a list, set or map cannot agree on a type for an `optional(any)` that only some of them
+    /// have, as `tolist([tomap({a = 1}), tomap({})])` does. This gives their constraint with it required.
+    fn without_uneven_option(&self, collection: &Value) -> Option<Self> {
+        let (Form::Object(shape, attributes), Some(ty)) = (&self.form, collection.element_type()) else { return None };
+        let has_default = attributes.iter().any(|it| it.fallback.as_ref().is_some_and(|default| !default.is_null()));
+        // A null is at odds with those that lack it too, unless its type is the very same as theirs.
+        let null_has_it = matches!(ty, Type::Map(_)) || has_default;
+        let elements = collection.elements().filter(|it| work::afford(it.len() * attributes.len()))?;
+        let uneven = shape.keys().iter().zip(attributes).position(|(name, attribute)| {
+            let has_it = |element: &Value| match element.unmarked().as_record() {
+                Some(record) => Some(record.find(name).is_some()),
+                None => (element.is_null() && null_has_it).then_some(true),
+            };
+            matches!(attribute, Attribute { constraint: Self { form: Form::Any, .. }, fallback: Some(it) } if it.is_null())
+                && [true, false].into_iter().all(|answer| elements.iter().any(|it| has_it(it) == Some(answer)))
+        })?;
+        let mut attributes = attributes.clone();
+        attributes[uneven].fallback = None;
+        Some(Self::new(Form::Object(shape.clone(), attributes)))
     }
 
     fn complete_elements<'a>(&self, value: &'a Value) -> Cow<'a, Value> {
@@ -305,14 +385,19 @@ fn complete_object<'a>(
 /// `tomap({a = "x"})` makes a string of the default in `b = optional(any, true)`.
 #[cold]
 fn map_with_defaults(map: Record, shape: &Shape, attributes: &[Attribute]) -> Option<Value> {
-    let is_lacking = |name| map.find(name).is_none_or(Value::is_null);
-    let defaults = shape.keys().iter().zip(attributes).filter_map(|(name, attribute)| {
-        Some((name, attribute.fallback.as_ref().filter(|default| !default.is_null() && is_lacking(name))?))
-    });
-    let filled = Value::object(map.entries().chain(defaults).map(|(name, value)| (name.clone(), value.clone())));
+    let own = map.entries().map(|(name, value)| (name.clone(), value.clone()));
+    let filled = Value::object(own.chain(lacking_defaults(map, shape, attributes)));
     let shared = unify_values(filled.elements()?)?;
     let converted = filled.elements()?.iter().map(|value| convert(value, &shared).ok()).collect::<Option<Vec<_>>>()?;
     Some(Value::object_of(filled.as_record()?.shape().clone(), converted))
+}
+
+/// The name and the default of each attribute that has one, and is missing or null in a record.
+fn lacking_defaults(record: Record, shape: &Shape, attributes: &[Attribute]) -> impl Iterator<Item = (Value, Value)> {
+    shape.keys().iter().zip(attributes).filter_map(move |(name, attribute)| {
+        let is_lacking = record.find(name).is_none_or(Value::is_null);
+        Some((name.clone(), attribute.fallback.clone().filter(|default| !default.is_null() && is_lacking)?))
+    })
 }
 
 /// An unknown that would give way to a default if it turned out null.

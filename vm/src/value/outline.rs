@@ -35,6 +35,8 @@ pub struct Outline {
 enum Hole {
     /// An object that a provider gave, and the name of its attribute if it is only that.
     Named(u64, ArcStr),
+    /// What the engine's `base64gzip` gives for this text.
+    Compressed(ArcStr),
     /// Something computed from holes, which has no identity.
     Gap,
     /// A gap that a search gave, which could not have failed.
@@ -65,6 +67,17 @@ impl Outline {
         Self::of(Hole::Match)
     }
 
+    /// What `base64gzip` gives for a text.
+    pub(crate) fn of_compressed(text: &str) -> Self {
+        Self::of(Hole::Compressed(text.into()))
+    }
+
+    /// The text, if this is just [`Outline::of_compressed`].
+    pub(crate) fn compressed_text(&self) -> Option<&str> {
+        let [Hole::Compressed(text)] = &*self.holes else { return None };
+        Some(text.as_str()).filter(|_| !self.has_text())
+    }
+
     fn of(hole: Hole) -> Self {
         Self { texts: Arc::new([ArcStr::new(), ArcStr::new()]), holes: Arc::new([hole]) }
     }
@@ -85,7 +98,7 @@ impl Outline {
     }
 
     fn has_identity(&self) -> bool {
-        self.holes.iter().all(|hole| matches!(hole, Hole::Named(..)))
+        self.holes.iter().all(|hole| matches!(hole, Hole::Named(..) | Hole::Compressed(_)))
     }
 
     /// One attribute of an object.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use arcstr::ArcStr;
 use hclvm_vm::builtins::CallError;
 use hclvm_vm::bytecode::Chunk;
 use hclvm_vm::context::Context;
@@ -15,7 +16,7 @@ use crate::cache::Cache;
 use crate::lower;
 use crate::lower::{InputId, Provided, Reference, Resolved, Scope};
 use crate::program::{error_clause, provided};
-use crate::syntax::ast::{Ast, ExprId, Ident};
+use crate::syntax::ast::{Ast, Expr, ExprId, Ident};
 use crate::syntax::{ast, is_identifier, parse_template};
 
 pub(super) struct Template {
@@ -23,12 +24,22 @@ pub(super) struct Template {
     ast: Ast,
     /// The tree, or the syntax errors.
     root: Diagnosed<ExprId>,
-    /// One host may serve programs of several engines.
-    compiled: Cache<Engine, Arc<(Diagnosed<Chunk>, Inputs)>>,
+    /// The provider and the whole name of each provider's function that it calls.
+    calls: Vec<(ArcStr, ArcStr)>,
+    /// One host may serve programs of several engines, and modules that have different providers.
+    compiled: Cache<Setting, Arc<(Diagnosed<Chunk>, Inputs)>>,
+}
+
+/// All that a template's code depends on.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Setting {
+    engine: Engine,
+    /// The providers' functions that it names and may call.
+    functions: Vec<ArcStr>,
 }
 
 struct Inputs {
-    engine: Engine,
+    setting: Setting,
     all: Vec<Input>,
 }
 
@@ -53,11 +64,11 @@ impl Scope for Inputs {
     }
 
     fn semantics(&self) -> Semantics {
-        self.engine.into()
+        self.setting.engine.into()
     }
 
-    /// One template may serve several modules, so every provider counts as declared.
     fn function(&mut self, call: &ast::Call) -> Option<Provided> {
+        self.setting.functions.iter().find(|name| **name == call.name.text)?;
         provided(call, |result| self.add(Input::Fixed(result)))
     }
 }
@@ -66,19 +77,34 @@ impl Template {
     pub fn parse(text: &str) -> Self {
         let (mut sources, mut ast) = (Sources::default(), Ast::default());
         let root = parse_template(&mut ast, sources.add("", text), text).ok();
-        Self { sources, ast, root, compiled: Cache::default() }
+        let call = |id| match &ast[id] {
+            Expr::Call(call) => Some((call.provider()?.into(), call.name.text.clone())),
+            _ => None,
+        };
+        let calls = root.iter().flat_map(|&root| ast.descendants(root)).filter_map(call).collect();
+        Self { sources, ast, root, calls, compiled: Cache::default() }
     }
 
-    fn compile(&self, engine: Engine) -> (Diagnosed<Chunk>, Inputs) {
-        let mut inputs = Inputs { engine, all: Vec::new() };
+    fn setting(&self, context: &Context) -> Setting {
+        let engine = context.semantics.engine;
+        let is_provided = |(provider, name): &&(ArcStr, ArcStr)| {
+            let function = name.rsplit("::").next().unwrap_or_default();
+            engine.has(Feature::ProviderFunctionsInTemplates)
+                && context.provides.is_none_or(|it| it(provider, function))
+        };
+        Setting { engine, functions: self.calls.iter().filter(is_provided).map(|(_, name)| name.clone()).collect() }
+    }
+
+    fn compile(&self, setting: Setting) -> (Diagnosed<Chunk>, Inputs) {
+        let mut inputs = Inputs { setting, all: Vec::new() };
         (self.root.clone().and_then(|root| lower::compile(&self.ast, root, &mut inputs)), inputs)
     }
 
     /// Renders the template. `file` is its path, unless it was given as a string.
     pub fn render(&self, file: Option<&str>, variables: &Value, context: &Context) -> Result<Value, CallError> {
         let explain = |errors: &[Diagnostic]| error_clause(errors, file.unwrap_or("the template"), &self.sources);
-        let engine = context.semantics.engine;
-        let (chunk, inputs) = &*self.compiled.get_or_make(&engine, || Arc::new(self.compile(engine)));
+        let (engine, setting) = (context.semantics.engine, self.setting(context));
+        let (chunk, inputs) = &*self.compiled.get_or_make(&setting, || Arc::new(self.compile(setting.clone())));
         let chunk = chunk.as_ref().map_err(|errors| match file {
             None if !engine.has(Feature::FreeTemplateString) => CallError::argument(0, explain(errors)),
             _ => CallError::failed(explain(errors)),

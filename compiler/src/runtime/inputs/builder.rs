@@ -256,7 +256,7 @@ impl<'a> InputsBuilder<'a> {
     /// The values so far, of a builder that is [`unconverted`](Self::unconverted).
     pub(crate) fn values(&self) -> Unconverted {
         let (values, workspace) = (self.inputs.variables.clone(), self.inputs.workspace.clone());
-        Unconverted { values, texts: self.texts.clone().unwrap_or_default(), workspace }
+        Unconverted { values, texts: self.texts.clone().unwrap_or_default(), engine: self.program.engine(), workspace }
     }
 
     /// The variable to whose type a value is converted.
@@ -317,7 +317,8 @@ impl<'a> InputsBuilder<'a> {
             self.assign(name.into(), Ok(text.into()), Some(span));
             return self.texts.iter_mut().for_each(|texts| _ = texts.insert(name.into()));
         }
-        stack::ensure(|| self.assign(name.into(), parse_text(&self.inputs.sources, span), Some(span)));
+        let engine = self.program.engine();
+        stack::ensure(|| self.assign(name.into(), parse_text(&self.inputs.sources, span, engine), Some(span)));
     }
 
     /// Takes note of a var file's entry, and says whether its value is wanted.

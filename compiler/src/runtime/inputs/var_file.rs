@@ -8,7 +8,7 @@ use hclvm_vm::source::{FileId, Source, Span};
 
 use super::{Assignment, InputsBuilder, file};
 use crate::config::{Module, Variable, lossy_text, misencoded};
-use crate::lower::constant;
+use crate::lower::constant_for;
 use crate::runtime::inputs::literal::{self, Literal, Syntax};
 use crate::syntax::ast::{Ast, Block};
 use crate::syntax::{Parsed, is_identifier, parse_body, parse_json_variables};
@@ -94,11 +94,12 @@ fn assign_parsed(builder: &mut InputsBuilder, file: FileId, text: &str, is_json:
     }
     let entries =
         root.attributes.iter().map(|it| (it.name.text.clone(), it.name.span.to(ast.span(it.value)))).collect();
+    let engine = builder.program().engine();
     for attribute in root.attributes {
         let span = ast.span(attribute.value);
         let own = Vec::from_iter(from_fn(|| repeats.next_if(|it| it.span.is_some_and(|key| span.contains(key)))));
         if builder.admit(&attribute.name.text, attribute.name.span) {
-            let value = if own.is_empty() { constant(&ast, attribute.value) } else { Err(own) };
+            let value = if own.is_empty() { constant_for(&ast, attribute.value, engine) } else { Err(own) };
             builder.assign(attribute.name.text.clone(), value, Some(span));
             builder.keep_errors(&attribute.name.text);
         }

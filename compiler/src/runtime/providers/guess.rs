@@ -1,6 +1,6 @@
 //! Other forms that a value may have where its types are not known. An answer counts only if it holds for all.
 //!
-//! `ports = [22]` may be read back as `["22"]`, a tuple as a list or a set, and blocks in another order.
+//! `port = 22` may be read back as `"22"`, a tuple as a list or a set, and blocks in another order.
 
 use hclvm_vm::types::{Type, convert};
 use hclvm_vm::value::{Value, View};
@@ -12,16 +12,16 @@ use super::objects::map_attributes;
 pub(crate) enum Doubt {
     /// It went through JSON, which keeps the types of strings, numbers and bools, and of no collection.
     Collections,
-    /// It is as it was written, and a provider may convert the elements too.
+    /// It is as it was written, and a provider may convert strings, numbers and bools too.
     Elements,
 }
 
-/// One thing that a schema may do to a collection.
+/// One thing that a schema may do to an attribute.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Conversion {
-    /// Make it a list or a map, of strings.
+    /// Make it a string, or a list or a map of them.
     ToStrings,
-    /// Make it a list or a map, of the numbers or bools that its strings hold.
+    /// Make it the number or bool that its string holds, or a list or a map of those.
     FromStrings,
     /// Make it a set.
     ToSet,
@@ -45,6 +45,9 @@ impl Conversion {
         let inner = value.unmarked();
         let converted = match inner.elements() {
             None if inner.is_open_record() => map_attributes(inner, |attribute| self.attribute(attribute, doubt)),
+            None if doubt == Doubt::Elements && inner.is_known() && !inner.is_null() => {
+                convert(inner, &self.element_type(std::slice::from_ref(inner))).unwrap_or_else(|_| inner.clone())
+            }
             None => return value.clone(),
             Some(_) if inner.element_type().is_some() => return value.clone(),
             Some(parts) if parts.iter().any(|part| part.is_open_record()) || doubt == Doubt::Collections => {

@@ -20,8 +20,7 @@ use hclvm_vm::semantics::{Feature, Phase};
 use hclvm_vm::types::Type;
 use hclvm_vm::value::{Marks, Origins, Outline, Unknown, Value, Wait};
 
-pub(crate) use self::arguments::convert_argument;
-pub(super) use self::arguments::convert_object;
+pub(super) use self::arguments::{convert_argument, convert_object};
 pub(super) use self::guess::{Conversion, Doubt, is_identical};
 pub(super) use self::models::{AppliedFiles, Model, written_file};
 pub(super) use self::objects::{is_unset, own_attributes};

@@ -1,12 +1,13 @@
 //! A provider of which only the schema is known. It may fill in whatever the configuration leaves out.
 
+use hclvm_vm::number::Number;
 use hclvm_vm::value::{Value, Wait};
 
 use super::objects::{attribute, is_unset, map_members, map_objects, path_to_object, with_marks_of};
 use super::recorded::{change_between, fit};
 use super::{Change, Prior, Request, Response};
 use crate::address::Mode;
-use crate::config::schema::{Member, Nested, Schema, Usage};
+use crate::config::schema::{Member, Nested, Nesting, Schema, Usage};
 
 impl Request<'_> {
     pub(super) fn real(&self, schema: &Schema) -> Response {
@@ -19,7 +20,9 @@ impl Request<'_> {
         let kept = Request { configured: &planned, ..*self }.ignoring_changes(schema, arguments);
         let is_current = match prior {
             Prior::Applied { .. } => change_between(arguments, &kept) == Change::None,
-            Prior::State(_) => fit(&kept, &earlier) == Change::None && !drops_a_collection(schema, &kept, &earlier),
+            Prior::State(_) => {
+                fit(&kept, &earlier) == Change::None && !may_drop_argument(self.mode, schema, &kept, &earlier)
+            }
             Prior::Plan(_) => fit(&kept, &earlier) == Change::None,
         };
         if is_current && self.deferral_since(prior) == Change::None {
@@ -88,12 +91,30 @@ impl Request<'_> {
     }
 }
 
-/// Whether an argument such as `tags` has been removed. No provider has a collection for a default.
-fn drops_a_collection(schema: &Schema, configured: &Value, recorded: &Value) -> bool {
-    schema.members().filter(|(_, member)| member.usage == Usage::Optional).any(|(name, _)| {
-        let has_elements = |value: Value| value.unmarked().elements().is_some_and(|elements| !elements.is_empty());
-        attribute(configured, name).is_some_and(|it| it.is_null())
-            && attribute(recorded, name).is_some_and(has_elements)
+/// Whether a state holds something for an argument that is left out, and that no provider computes.
+///
+/// It has been removed, or else it is the provider's default. No provider has a collection for one, but nothing tells
+/// which a string, a number or a bool is. A data source is not replaced, so there only a collection counts.
+fn may_drop_argument(mode: Mode, schema: &Schema, configured: &Value, recorded: &Value) -> bool {
+    schema.members().any(|(name, member)| {
+        let Some((own, held)) = attribute(configured, name).zip(attribute(recorded, name)) else { return false };
+        let (own, held) = (own.unmarked(), held.unmarked());
+        if own.is_null() {
+            let is_zero = held.as_bool() == Some(false) || held.as_number().is_some_and(Number::is_zero);
+            let is_held = held.is_known() && !is_blank(held) && !is_zero;
+            return member.usage == Usage::Optional && is_held && (mode == Mode::Managed || held.elements().is_some());
+        }
+        // The objects of a set are in no fixed order, so one that fits is enough.
+        member.nested.as_ref().or_else(|| member.as_blocks()).filter(|_| mode == Mode::Managed).is_some_and(|nested| {
+            let (objects, others) = (nested.objects(own), nested.objects(held));
+            objects.iter().enumerate().any(|(position, object)| {
+                let is_kept = |other: &Value| !may_drop_argument(mode, &nested.schema, object, other);
+                match nested.nesting {
+                    Nesting::Set => !others.iter().any(|other| fit(object, other) == Change::None && is_kept(other)),
+                    _ => !others.get(position).is_none_or(is_kept),
+                }
+            })
+        })
     })
 }
 

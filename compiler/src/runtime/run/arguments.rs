@@ -1,5 +1,6 @@
 //! Evaluates the arguments and nested blocks of one instance, into an object of its schema if it has one.
 
+use arcstr::ArcStr;
 use hclvm_vm::diagnostic::{Code, Diagnostic};
 use hclvm_vm::source::Span;
 use hclvm_vm::types::Type;
@@ -11,31 +12,88 @@ use super::evaluator::Evaluator;
 use super::state::{Conversion, Evaluated, Trust};
 use crate::config::schema::{Member, Nesting, Schema, Usage};
 use crate::config::{Argument, Arguments, Dynamic, Expression, Nested};
-use crate::program::Candidate;
+use crate::program::{Binding, Candidate};
 use crate::runtime::providers::convert_argument;
+
+/// Where the expressions of a body are evaluated, and where what is found in it goes.
+pub(super) trait BodyScope {
+    /// The value of an expression, with these names bound. If it has none, its errors are reported.
+    fn evaluate(&mut self, written: &Expression, names: &[ArcStr], bound: &[Evaluated]) -> Option<Evaluated>;
+
+    fn report(&mut self, diagnostic: Diagnostic);
+
+    /// Counts one more nested block, unless there are too many.
+    fn add_block(&mut self, span: Span) -> Option<()>;
+
+    /// Keeps a number that is given for a string, as it may lose its zeros.
+    fn note_numeral(&mut self, _argument: &Argument, _value: &Value) {}
+
+    fn is_test(&self) -> bool;
+}
+
+/// The scope of a block in a module.
+pub(super) struct InModule<'s, 'a> {
+    pub evaluator: &'s mut Evaluator<'a>,
+    pub site: &'s Site,
+    /// Whether a file that an argument names is read. That of a provider holds credentials, which nobody needs offline.
+    pub reads_files: bool,
+}
+
+impl BodyScope for InModule<'_, '_> {
+    fn evaluate(&mut self, written: &Expression, _: &[ArcStr], bound: &[Evaluated]) -> Option<Evaluated> {
+        let reader = &self.evaluator.reader;
+        let compiled = &reader.program.linked(reader.state.instance(self.site.instance).path).folder.compiled;
+        if !self.reads_files && written.reads_files() && compiled.code(written).is_ok() {
+            return Some(unread_file());
+        }
+        self.evaluator.evaluate_with(written, self.site, bound)
+    }
+
+    fn report(&mut self, diagnostic: Diagnostic) {
+        self.evaluator.report(diagnostic, self.site);
+    }
+
+    fn add_block(&mut self, span: Span) -> Option<()> {
+        self.evaluator.grow(1, 0, span, self.site)
+    }
+
+    fn note_numeral(&mut self, argument: &Argument, value: &Value) {
+        let (site, argument, value) = (self.site.clone(), Some(argument.clone()), value.clone());
+        self.evaluator.findings.conversions.push(Conversion { site, argument, value });
+    }
+
+    fn is_test(&self) -> bool {
+        self.evaluator.reader.semantics().is_test
+    }
+}
+
+/// What stands for an expression whose file is left unread.
+pub(super) fn unread_file() -> Evaluated {
+    Evaluated::exact(Unknown::new(Type::Dynamic, Origins::new("a file", Wait::Offline)).into())
+}
 
 /// The evaluation of one instance's arguments.
 pub(super) struct Configuration<'s> {
-    pub site: &'s Site,
+    scope: &'s mut dyn BodyScope,
     /// Whether an ephemeral value is stored as any other is.
     pub keeps_ephemeral: bool,
     /// Whether the provider is a mock, which adds no nested block of its own.
     pub is_mocked: bool,
-    /// Whether a file that an argument names is read. That of a provider holds credentials, which nobody needs offline.
-    pub reads_files: bool,
-    /// The iterators of the enclosing dynamic blocks.
-    pub iterators: Vec<Evaluated>,
+    /// The names of the iterators of the enclosing dynamic blocks.
+    names: Vec<ArcStr>,
+    /// Their values.
+    iterators: Vec<Evaluated>,
     /// The worst trust among the arguments that a schema leaves as they are.
     pub trust: Trust,
 }
 
 /// What a body is held to.
 #[derive(Clone, Copy)]
-pub(super) struct Typed<'s> {
-    pub schema: &'s Schema,
-    pub candidate: &'s Candidate,
+struct Typed<'s> {
+    schema: &'s Schema,
+    candidate: &'s Candidate,
     /// The header of its block.
-    pub span: Span,
+    span: Span,
 }
 
 /// The blocks of one kind.
@@ -47,46 +105,65 @@ struct Blocks {
     marks: Marks,
 }
 
-impl Evaluator<'_> {
+impl<'s> Configuration<'s> {
+    pub fn new(scope: &'s mut dyn BodyScope) -> Self {
+        let (keeps_ephemeral, is_mocked, names, iterators) = Default::default();
+        Self { scope, keeps_ephemeral, is_mocked, names, iterators, trust: Trust::Exact }
+    }
+
+    /// The object of the block whose header is at `span`. With no schema, its unknowns are named after `path`.
+    pub fn body(&mut self, arguments: &Arguments, binding: Option<&Binding>, path: &str, span: Span) -> Option<Value> {
+        match binding {
+            Some(Binding { schema, candidate }) => self.typed_body(arguments, Typed { schema, candidate, span }),
+            None => self.untyped_body(arguments, path),
+        }
+    }
+
+    /// Does some work with one more name bound.
+    pub fn with_iterator<T>(&mut self, name: &ArcStr, value: Evaluated, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.names.push(name.clone());
+        self.iterators.push(value);
+        let result = work(self);
+        self.names.pop();
+        self.iterators.pop();
+        result
+    }
+
     /// An object with every member of the schema. All of the body is evaluated, even after an error.
-    pub(super) fn typed_body(
-        &mut self,
-        arguments: &Arguments,
-        typed: Typed,
-        within: &mut Configuration,
-    ) -> Option<Value> {
+    fn typed_body(&mut self, arguments: &Arguments, typed: Typed) -> Option<Value> {
         let (schema, mut is_sound) = (typed.schema, true);
         let mut values: Vec<Value> = schema.members().map(|(_, member)| member.unset()).collect();
         for attribute in &arguments.attributes {
-            let evaluated = self.evaluate_within(&attribute.value, within);
+            let evaluated = self.evaluate(&attribute.value);
             is_sound &= evaluated.is_some();
             if let Some((evaluated, (position, member))) = evaluated.zip(schema.find(&attribute.name.text)) {
-                let converted = self.typed_argument(attribute, evaluated, member, typed, within);
+                let converted = self.typed_argument(attribute, evaluated, member, typed);
                 is_sound &= converted.map(|converted| values[position] = converted).is_some();
             }
         }
         for blocks in arguments.blocks.chunk_by(|left, right| left.kind.text == right.kind.text) {
             if let Some((position, member)) = schema.find(&blocks[0].kind.text) {
-                is_sound &= self.typed_blocks(blocks, member, typed, within).map(|it| values[position] = it).is_some();
+                is_sound &= self.typed_blocks(blocks, member, typed).map(|it| values[position] = it).is_some();
             }
         }
         for (name, member) in
             schema.members().filter(|(_, member)| matches!(member.usage, Usage::Blocks { min: 1.., .. }))
         {
             if !arguments.configures(name) {
-                is_sound &= self.allow(block_count_error(name, member, 0), typed.span, typed, within.site);
+                is_sound &= self.allow(block_count_error(name, member, 0), typed.span, typed);
             }
         }
         is_sound.then(|| schema.object(values))
     }
 
-    pub(super) fn evaluate_within(&mut self, written: &Expression, within: &Configuration) -> Option<Evaluated> {
-        let compiled =
-            &self.reader.program.linked(self.reader.state.instance(within.site.instance).path).folder.compiled;
-        if !within.reads_files && written.reads_files() && compiled.code(written).is_ok() {
-            return Some(Evaluated::exact(Unknown::new(Type::Dynamic, Origins::new("a file", Wait::Offline)).into()));
-        }
-        self.evaluate_with(written, within.site, &within.iterators)
+    fn evaluate(&mut self, written: &Expression) -> Option<Evaluated> {
+        self.scope.evaluate(written, &self.names, &self.iterators)
+    }
+
+    /// Reports an error in place of a result.
+    fn fail<T>(&mut self, error: Diagnostic) -> Option<T> {
+        self.scope.report(error);
+        None
     }
 
     fn typed_argument(
@@ -95,16 +172,14 @@ impl Evaluator<'_> {
         Evaluated { value, trust }: Evaluated,
         member: &Member,
         typed: Typed,
-        within: &mut Configuration,
     ) -> Option<Value> {
-        let (name, span, site) = (&name.text, written.span(), within.site);
+        let (name, span) = (&name.text, written.span());
         if value.as_number().is_some()
             && member.ty == Type::String
-            && within.iterators.is_empty()
+            && self.iterators.is_empty()
             && !member.may_hold_secret()
         {
-            let (argument, value) = (Some(argument.clone()), value.clone());
-            self.findings.conversions.push(Conversion { site: site.clone(), argument, value });
+            self.scope.note_numeral(argument, &value);
         }
         let converted = match convert_argument(member, &value) {
             Ok(converted) => converted,
@@ -116,42 +191,32 @@ impl Evaluator<'_> {
                 let detail = format!("The value does not fit `{name}`: {error}.");
                 let error = Diagnostic::error(Code::IncorrectAttributeValueType, detail);
                 let unknown = unshaped(&value, member.ty.clone()).marked(value.deep_marks());
-                return self.allow(Some(error), span, typed, site).then_some(unknown);
+                return self.allow(Some(error), span, typed).then_some(unknown);
             }
         };
         if member.ty.has_dynamic() {
-            within.trust = within.trust.max(trust);
+            self.trust = self.trust.max(trust);
         }
-        if !within.keeps_ephemeral && stores_ephemeral(member, &converted) {
+        if !self.keeps_ephemeral && stores_ephemeral(member, &converted) {
             let detail = format!("`{name}` is stored in the state, so it cannot be ephemeral.");
-            return self.fail(Diagnostic::error(Code::InvalidUseOfEphemeralValue, detail).at(span), site);
+            return self.fail(Diagnostic::error(Code::InvalidUseOfEphemeralValue, detail).at(span));
         }
         let error = usage_error(name, member, &converted);
-        self.allow(error, span, typed, site).then_some(converted)
+        self.allow(error, span, typed).then_some(converted)
     }
 
-    fn typed_blocks(
-        &mut self,
-        blocks: &[Nested],
-        member: &Member,
-        typed: Typed,
-        within: &mut Configuration,
-    ) -> Option<Value> {
+    fn typed_blocks(&mut self, blocks: &[Nested], member: &Member, typed: Typed) -> Option<Value> {
         let kind = &blocks[0].kind;
         let Some(nested) = member.as_blocks().filter(|nested| nested.nesting != Nesting::Map) else {
             return Some(Unknown::new(member.ty.clone(), Origins::of_schema()).into());
         };
-        let Blocks { objects, undecided, marks } = self.blocks(blocks, within, &|evaluator, block, _, within| {
-            evaluator.typed_body(
-                &block.arguments,
-                Typed { schema: &nested.schema, span: block.kind.span, ..typed },
-                within,
-            )
+        let Blocks { objects, undecided, marks } = self.blocks(blocks, &|this, block, _| {
+            this.typed_body(&block.arguments, Typed { schema: &nested.schema, span: block.kind.span, ..typed })
         })?;
         if let Some(origins) = undecided {
             return Some(Value::from(Unknown::new(member.ty.clone(), origins)).marked(marks));
         }
-        if !self.allow(block_count_error(&kind.text, member, objects.len()), kind.span, typed, within.site) {
+        if !self.allow(block_count_error(&kind.text, member, objects.len()), kind.span, typed) {
             return None;
         }
         // An attribute that may be written as blocks is unset if there are none.
@@ -159,40 +224,33 @@ impl Evaluator<'_> {
     }
 
     /// Reports the breach of a schema, if there is one, and tells whether the instance goes on.
-    fn allow(&mut self, breach: Option<Diagnostic>, span: Span, typed: Typed, site: &Site) -> bool {
+    fn allow(&mut self, breach: Option<Diagnostic>, span: Span, typed: Typed) -> bool {
         let Some(breach) = breach else { return true };
-        let breach = typed.candidate.breach(breach.at(span), self.reader.semantics().is_test);
+        let breach = typed.candidate.breach(breach.at(span), self.scope.is_test());
         let is_doubt = !breach.is_error();
-        self.report(breach, site);
+        self.scope.report(breach);
         is_doubt
     }
 
     /// An object of what is configured at `path`. All of the body is evaluated, even after an error.
-    pub(super) fn untyped_body(
-        &mut self,
-        arguments: &Arguments,
-        path: &str,
-        within: &mut Configuration,
-    ) -> Option<Value> {
+    fn untyped_body(&mut self, arguments: &Arguments, path: &str) -> Option<Value> {
         let (mut attributes, mut is_sound) = (Vec::with_capacity(arguments.attributes.len()), true);
         for attribute in &arguments.attributes {
-            match self.evaluate_within(&attribute.value, within).map(|it| it.value) {
+            match self.evaluate(&attribute.value).map(|it| it.value) {
                 // Null leaves the choice to the provider, and only a write-only argument takes an ephemeral value.
                 Some(value) if value.is_null() => {}
-                Some(value) if value.deep_marks().contains(Marks::EPHEMERAL) && !within.keeps_ephemeral => {}
+                Some(value) if value.deep_marks().contains(Marks::EPHEMERAL) && !self.keeps_ephemeral => {}
                 Some(value) => attributes.push((attribute.name.text.as_str(), value)),
                 None => is_sound = false,
             }
         }
         for blocks in arguments.blocks.chunk_by(|left, right| left.kind.text == right.kind.text) {
             let kind = blocks[0].kind.text.as_str();
-            let Some(Blocks { mut objects, undecided, marks }) =
-                self.blocks(blocks, within, &|evaluator, block, position, within| {
-                    let path = format!("{path}.{kind}[{position}]");
-                    let known = evaluator.untyped_body(&block.arguments, &path, within)?;
-                    Some(Unknown::open_record(known, Origins::new(path, Wait::Offline)).into())
-                })
-            else {
+            let Some(Blocks { mut objects, undecided, marks }) = self.blocks(blocks, &|this, block, position| {
+                let path = format!("{path}.{kind}[{position}]");
+                let known = this.untyped_body(&block.arguments, &path)?;
+                Some(Unknown::open_record(known, Origins::new(path, Wait::Offline)).into())
+            }) else {
                 is_sound = false;
                 continue;
             };
@@ -202,7 +260,7 @@ impl Evaluator<'_> {
                 // Nearly every provider has this one as a single block.
                 None if kind == "timeouts" => objects.pop().unwrap_or_default(),
                 // A provider may fill in blocks of a kind that is left out.
-                None if objects.is_empty() && !within.is_mocked => continue,
+                None if objects.is_empty() && !self.is_mocked => continue,
                 None => Value::tuple(objects),
             };
             attributes.push((kind, value.marked(marks)));
@@ -214,39 +272,35 @@ impl Evaluator<'_> {
     fn blocks(
         &mut self,
         blocks: &[Nested],
-        within: &mut Configuration,
-        body: &impl Fn(&mut Self, &Nested, usize, &mut Configuration) -> Option<Value>,
+        body: &impl Fn(&mut Self, &Nested, usize) -> Option<Value>,
     ) -> Option<Blocks> {
         let (mut objects, mut undecided, mut marks) = (Vec::new(), None::<Origins>, Marks::NONE);
         for block in blocks {
-            let mut add = |evaluator: &mut Self, within: &mut Configuration| {
-                evaluator.grow(1, 0, block.kind.span, within.site)?;
-                objects.push(body(evaluator, block, objects.len(), within)?);
+            let mut add = |this: &mut Self| {
+                this.scope.add_block(block.kind.span)?;
+                objects.push(body(this, block, objects.len())?);
                 Some(())
             };
             let Some(dynamic) = &block.dynamic else {
-                add(self, within)?;
+                add(self)?;
                 continue;
             };
-            let Evaluated { value, trust } = self.collection(dynamic, within)?;
+            let Evaluated { value, trust } = self.collection(dynamic)?;
             marks |= value.marks();
             let Some(iterators) = iterators(&value) else {
                 undecided.get_or_insert_default().add_within(&value);
                 continue;
             };
             for iterator in iterators {
-                within.iterators.push(Evaluated::new(iterator, trust));
-                let added = add(self, within);
-                within.iterators.pop();
-                added?;
+                self.with_iterator(&dynamic.iterator, Evaluated::new(iterator, trust), &mut add)?;
             }
         }
         Some(Blocks { objects, undecided, marks })
     }
 
     /// What a dynamic block iterates: a collection, or an unknown that may be one.
-    fn collection(&mut self, dynamic: &Dynamic, within: &Configuration) -> Option<Evaluated> {
-        let evaluated = self.evaluate_within(&dynamic.collection, within)?;
+    fn collection(&mut self, dynamic: &Dynamic) -> Option<Evaluated> {
+        let evaluated = self.evaluate(&dynamic.collection)?;
         let found = match evaluated.value.unmarked().view() {
             View::Null => "null".to_owned(),
             View::Bool(_) | View::Number(_) | View::String(_) => evaluated.value.ty().a_name(),
@@ -255,7 +309,7 @@ impl Evaluator<'_> {
         };
         let detail = format!("A dynamic block iterates a collection, but this is {found}.");
         let error = Diagnostic::error(Code::InvalidDynamicForEachValue, detail);
-        self.fail(error.at(dynamic.collection.span()), within.site)
+        self.fail(error.at(dynamic.collection.span()))
     }
 }
 

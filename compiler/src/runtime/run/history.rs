@@ -1,10 +1,12 @@
 //! What simulated applies leave for the runs after them, in place of a state file.
 
 use foldhash::HashMap;
+use hclvm_vm::types::Type;
 use hclvm_vm::value::Value;
 
 use super::Run;
-use super::state::Health;
+use super::doubt::unshaped;
+use super::state::{Health, InstanceId, Trust};
 use crate::address::{Address, Kind};
 use crate::config::Item;
 use crate::runtime::providers::{Change, written_file};
@@ -69,6 +71,20 @@ impl History {
 }
 
 impl Run {
+    /// The object of the root's outputs, for a later run. There nothing doubts a value whose form is a guess, so
+    /// such a one is unknown.
+    pub(crate) fn without_guessed_outputs(&self, outputs: &Value) -> Value {
+        let (module, root) = (self.program().root(), self.state.instance(InstanceId::default()));
+        let is_guessed = |name: &str| {
+            let ordinal = module.outputs.position(name).map(|output| module.ordinal(Item::Output(output)));
+            ordinal.and_then(|it| root.values[it].as_ref()).is_some_and(|it| it.trust == Trust::Guessed)
+        };
+        Value::object(outputs.as_record().into_iter().flat_map(|record| record.iter()).map(|(name, value)| {
+            let unknown = || unshaped(value, Type::Dynamic).marked(value.deep_marks());
+            (name, if is_guessed(name) { unknown() } else { value.clone() })
+        }))
+    }
+
     /// What exists after this run has been checked as an apply. A block that was not reached stays as it was.
     pub(crate) fn history(&self) -> History {
         let (program, outcomes) = (self.program(), &self.state.nodes);

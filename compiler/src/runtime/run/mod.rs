@@ -54,6 +54,7 @@ use hclvm_vm::value::{Origins, Shape, Unknown, Value};
 pub(crate) use self::arguments::iterator_at;
 pub(crate) use self::history::History;
 pub(crate) use self::identity::{Identifier, Sketches, fingerprint};
+pub(crate) use self::provider_blocks::configure_in_test;
 pub use self::query::{Definition, Evaluation, Query};
 pub(crate) use self::repeats::ValidModules;
 pub(crate) use self::rule::shown_message;

@@ -2,20 +2,23 @@
 //!
 //! They are no nodes of the graph, since a test may replace them. So they are evaluated once the walk is over.
 
+use arcstr::ArcStr;
 use foldhash::{HashMap, HashSet};
-use hclvm_vm::diagnostic::{Code, Diagnostic};
+use hclvm_vm::diagnostic::{Code, Diagnosed, Diagnostic};
 use hclvm_vm::id::Id;
+use hclvm_vm::limits::Halt;
 use hclvm_vm::semantics::Feature;
+use hclvm_vm::source::Span;
 use hclvm_vm::types::Type;
 use hclvm_vm::value::Value;
 
-use super::arguments::{Configuration, Typed, iterators};
+use super::arguments::{BodyScope, Configuration, InModule, iterators, unread_file};
 use super::evaluator::Evaluator;
 use super::reader::Reader;
-use super::state::{Evaluated, Health, InstanceId, Presence, Trust};
+use super::state::{Evaluated, Health, InstanceId, Presence};
 use super::validation::Validation;
 use super::{Run, Site};
-use crate::config::ProviderBlock;
+use crate::config::{Expression, ProviderBlock};
 use crate::program::{Binding, NodeId, ProviderBinding, ProviderId, cut_cycles};
 
 /// What came of one block.
@@ -144,28 +147,81 @@ impl Run {
 fn configure(reader: Reader, block: &ProviderBlock, binding: Option<&Binding>, site: &Site) -> Vec<Diagnostic> {
     // The site has no block, so nothing is read of the evaluator's node.
     let mut evaluator = Evaluator::new(reader, Id::new(0));
-    let (keeps_ephemeral, trust) = (true, Trust::Exact);
-    let mut within =
-        Configuration { site, keeps_ephemeral, is_mocked: false, reads_files: false, iterators: Vec::new(), trust };
+    let is_validating = evaluator.is_validating();
+    let mut scope = InModule { evaluator: &mut evaluator, site, reads_files: false };
     let elements: Vec<Option<Value>> = match &block.for_each {
         None => vec![None],
-        Some(_) if evaluator.is_validating() => vec![Some(Value::unknown(Type::Dynamic))],
+        Some(_) if is_validating => vec![Some(Value::unknown(Type::Dynamic))],
         Some(written) => {
-            let collection = evaluator.evaluate_within(written, &within);
+            let collection = scope.evaluate(written, &[], &[]);
             collection.iter().filter_map(|it| iterators(&it.value)).flatten().map(Some).collect()
         }
     };
-    for each in elements {
-        within.iterators = Vec::from_iter(each.map(Evaluated::exact));
-        let configured = match binding {
-            Some(Binding { schema, candidate }) => {
-                evaluator.typed_body(&block.arguments, Typed { schema, candidate, span: block.span }, &mut within)
-            }
-            None => evaluator.untyped_body(&block.arguments, &block.name, &mut within),
-        };
-        if configured.is_none() {
-            break;
-        }
-    }
+    _ = elements.into_iter().all(|each| configure_one(&mut scope, block, binding, each));
     evaluator.findings.diagnostics.drain(..).chain(evaluator.stop).collect()
+}
+
+/// Evaluates a block once, and tells whether all went well.
+fn configure_one(
+    scope: &mut dyn BodyScope,
+    block: &ProviderBlock,
+    binding: Option<&Binding>,
+    each: Option<Value>,
+) -> bool {
+    let mut configuration = Configuration::new(scope);
+    configuration.keeps_ephemeral = true;
+    let body = |it: &mut Configuration| it.body(&block.arguments, binding, &block.name, block.span).is_some();
+    match each {
+        Some(each) => configuration.with_iterator(&arcstr::literal!("each"), Evaluated::exact(each), body),
+        None => body(&mut configuration),
+    }
+}
+
+/// Evaluates an expression of a test file, with these names bound to these values.
+type Evaluate<'a> = dyn FnMut(&Expression, Vec<ArcStr>, Vec<Value>) -> Diagnosed<Value> + 'a;
+
+/// What comes of evaluating a block of a test file. No engine repeats one, whatever its `for_each`.
+pub(crate) fn configure_in_test(
+    block: &ProviderBlock,
+    binding: Option<&Binding>,
+    evaluate: &mut Evaluate,
+) -> Vec<Diagnostic> {
+    let mut scope = InTestFile { evaluate, found: Vec::new(), blocks: 0 };
+    configure_one(&mut scope, block, binding, None);
+    scope.found
+}
+
+struct InTestFile<'s, 'a> {
+    evaluate: &'s mut Evaluate<'a>,
+    found: Vec<Diagnostic>,
+    blocks: usize,
+}
+
+impl BodyScope for InTestFile<'_, '_> {
+    fn evaluate(&mut self, written: &Expression, names: &[ArcStr], bound: &[Evaluated]) -> Option<Evaluated> {
+        if written.reads_files() {
+            return Some(unread_file());
+        }
+        let result = (self.evaluate)(written, names.to_vec(), bound.iter().map(|it| it.value.clone()).collect());
+        result.map(Evaluated::exact).map_err(|errors| self.found.extend(errors)).ok()
+    }
+
+    fn report(&mut self, diagnostic: Diagnostic) {
+        self.found.push(diagnostic);
+    }
+
+    fn add_block(&mut self, span: Span) -> Option<()> {
+        // Each block's expressions are compiled anew.
+        const MOST: usize = 10_000;
+        self.blocks += 1;
+        if self.blocks > MOST {
+            self.report(Halt::Fixed("A test's provider would have over 10,000 nested blocks.").diagnostic().at(span));
+            return None;
+        }
+        Some(())
+    }
+
+    fn is_test(&self) -> bool {
+        true
+    }
 }

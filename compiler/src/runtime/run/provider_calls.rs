@@ -1,11 +1,13 @@
-//! Runs an expression again, with its calls of providers' functions held to their signatures.
+//! Holds calls of providers' functions to their signatures, and templates to the providers of their module.
 
+use hclvm_vm::context::Context;
 use hclvm_vm::interp::Failure;
 use hclvm_vm::source::Span;
 use hclvm_vm::value::Value;
 
 use super::Site;
 use super::reader::Reader;
+use super::state::InstanceId;
 use crate::program::{Candidate, CompiledExpression, Input, ProviderResult};
 
 /// A call whose provider has a schema.
@@ -18,6 +20,25 @@ struct Call<'a> {
 }
 
 impl Reader<'_> {
+    /// Does the work of code in a context whose templates have only the functions of this module's providers.
+    pub(super) fn in_module<T>(
+        &self,
+        code: &CompiledExpression,
+        id: InstanceId,
+        work: impl FnOnce(&Context) -> T,
+    ) -> T {
+        if !code.chunk.entry.reads_files {
+            return work(self.context);
+        }
+        let (module, schemas) = (self.module(id), &self.program.schemas);
+        let provides = |provider: &str, function: &str| {
+            let lacks = |it: &Candidate| it.lacks_function(function);
+            module.providers.iter().any(|declared| declared.name == provider)
+                && !schemas.of_provider(module, provider).is_some_and(lacks)
+        };
+        work(&self.context.providing(&provides))
+    }
+
     /// The result of code that gave `unchecked`. Only a schema that binds changes it: another raises doubts.
     pub(super) fn with_signatures(
         &self,
@@ -39,7 +60,7 @@ impl Reader<'_> {
                 let call = calls.iter().find(|call| call.span.start == span.start)?;
                 Some(call.candidate.call_error(call.function, arguments, call.expands)?.at(call.span))
             };
-            code.chunk.run(values, &self.context.checking_calls(&check))
+            self.in_module(code, site.instance, |context| code.chunk.run(values, &context.checking_calls(&check)))
         };
         let result = if binding.is_empty() { unchecked } else { run(&binding) };
         if result.is_ok()

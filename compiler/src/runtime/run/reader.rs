@@ -82,7 +82,7 @@ impl<'a> Reader<'a> {
             let values: SmallVec<[&Value; 6]> = given.iter().map(|(value, _)| &**value).collect();
             self.has_indexed_set.store(false, Relaxed);
             let result = if doubts_types {
-                code.chunk.run_on_guessed_types(&values, self.context)
+                self.in_module(code, site.instance, |context| code.chunk.run_on_guessed_types(&values, context))
             } else {
                 self.run_chunk(code, site.instance, None, &values)
             };
@@ -117,14 +117,14 @@ impl<'a> Reader<'a> {
         values: &[&Value],
     ) -> Result<Value, Failure> {
         if code.chunk.entry.cells.is_none_or(|cells| cells == 0) {
-            return code.chunk.run(values, self.context);
+            return self.in_module(code, module, |context| code.chunk.run(values, context));
         }
         let (mut all, fresh) = (self.cells.borrow_mut(), || (module, code.chunk.new_cells()));
         let kept = all.entry((code, conversion)).or_insert_with(fresh);
         if kept.0 != module {
             *kept = fresh();
         }
-        let result = code.chunk.run_for_instance(values, self.context, &kept.1);
+        let result = self.in_module(code, module, |context| code.chunk.run_for_instance(values, context, &kept.1));
         // The next instance must come upon the index too, or its result would be decided.
         if self.has_indexed_set.load(Relaxed) {
             *kept = fresh();

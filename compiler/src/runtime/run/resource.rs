@@ -11,7 +11,7 @@ use hclvm_vm::types::Type;
 use hclvm_vm::value::{Marks, Origins, Unknown, Value};
 
 use super::Site;
-use super::arguments::{Configuration, Typed};
+use super::arguments::{Configuration, InModule};
 use super::evaluator::{Each, Evaluator};
 use super::expansion::Expansion;
 use super::history::Instance;
@@ -111,15 +111,12 @@ impl Evaluator<'_> {
         let (resource, mode) = (shared.resource, shared.resource.mode);
         let (address, supply) = self.supply(site);
         let (name, is_mocked) = (address.to_string(), supply.is_some_and(|supply| supply.kind.is_mock()));
-        let (keeps_ephemeral, iterators) = (mode == Mode::Ephemeral, Vec::new());
-        let mut within =
-            Configuration { site, keeps_ephemeral, is_mocked, reads_files: true, iterators, trust: Trust::Exact };
-        let configured = match shared.binding {
-            Some(Binding { schema, candidate }) => {
-                self.typed_body(&resource.arguments, Typed { schema, candidate, span: resource.span }, &mut within)
-            }
-            None => self.untyped_body(&resource.arguments, &name, &mut within),
-        }?;
+        let keeps_ephemeral = mode == Mode::Ephemeral;
+        let mut scope = InModule { evaluator: self, site, reads_files: true };
+        let mut configuration = Configuration::new(&mut scope);
+        (configuration.keeps_ephemeral, configuration.is_mocked) = (keeps_ephemeral, is_mocked);
+        let configured = configuration.body(&resource.arguments, shared.binding, &name, resource.span)?;
+        let trust = configuration.trust;
         // When Terraform validates, it evaluates the arguments and then forgets them. It may keep their types.
         if self.is_validating() {
             let is_typed = self.module.engine.has(Feature::TypedValidation) && site.key.is_none() && !keeps_ephemeral;
@@ -130,7 +127,7 @@ impl Evaluator<'_> {
             }));
         }
         if mode == Mode::Action {
-            return Some(Evaluated::new(configured, within.trust));
+            return Some(Evaluated::new(configured, trust));
         }
         if is_mocked && mode == Mode::Ephemeral {
             let error = Diagnostic::error(Code::MockedEphemeralResource, format!("A mock cannot open {name}."));
@@ -173,9 +170,9 @@ impl Evaluator<'_> {
         let trust = match shared.binding {
             None => Trust::Guessed,
             Some(binding) if is_from_file && has_untyped_collection(binding, &value, &configured) => {
-                within.trust.max(Trust::Supplied)
+                trust.max(Trust::Supplied)
             }
-            Some(_) => within.trust,
+            Some(_) => trust,
         };
         if mode == Mode::Managed {
             self.findings.change = self.findings.change.max(change);

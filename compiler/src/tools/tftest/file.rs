@@ -71,10 +71,13 @@ pub(super) struct PlanOptions {
 }
 
 impl TestFile {
-    /// The real `provider` blocks that can be checked. In JSON, nothing tells a block from an argument.
+    /// The real `provider` blocks.
     pub fn real_providers(&self) -> impl Iterator<Item = (&Provider, &ProviderBlock)> {
-        let native = self.providers.iter().filter(|_| !self.path.ends_with(".json"));
-        native.filter_map(|provider| Some((provider, provider.real.as_ref()?)))
+        self.providers.iter().filter_map(|provider| Some((provider, provider.real.as_ref()?)))
+    }
+
+    pub fn is_json(&self) -> bool {
+        self.path.ends_with(".json")
     }
 
     pub fn has_mock_providers(&self) -> bool {

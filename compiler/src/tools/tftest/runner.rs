@@ -1,5 +1,6 @@
 //! Takes one test file through its runs, in order.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use arcstr::ArcStr;
@@ -9,7 +10,7 @@ use hclvm_vm::diagnostic::{Code, Diagnosed, Diagnostic};
 use hclvm_vm::host::Host;
 use hclvm_vm::semantics::{Feature, Phase, Semantics};
 use hclvm_vm::source::{Sources, Span};
-use hclvm_vm::value::{Origins, Unknown, Value, Wait};
+use hclvm_vm::value::{Marks, Origins, Unknown, Value, Wait};
 
 use super::assertion::Asserter;
 use super::file::{RunBlock, TestFile};
@@ -18,6 +19,7 @@ use super::supply::Supplier;
 use super::variables::{Level, TestScope, Variables};
 use super::{RunOutcome, Suite, expectation, order, outputs, provider, target};
 use crate::config::{Module, Variable};
+use crate::lower::lack;
 use crate::program::Program;
 use crate::report::{Condition, Output, Status};
 use crate::runtime::host::System;
@@ -81,15 +83,18 @@ fn run_with(
         secret_names: &suite.secret_names,
     };
     let variables = Variables::new(file, suite.root(), suite.outside(file), &scope);
-    let (states, found) = Default::default();
-    let mut runner = Runner { suite, file, host, validated, made_up, scope: &scope, variables, states, found };
+    let (states, clean_up, found) = Default::default();
+    let mut runner =
+        Runner { suite, file, host, validated, made_up, scope: &scope, variables, states, clean_up, found };
     runner.run_all(&mut runs);
     if runner.variables.checks_rest() {
         runner.variables.require_rest();
+        let root = suite.programs().next().expect("a suite has a module under test");
         for (_, block) in file.real_providers() {
-            runner.found.diagnostics.extend(provider::value_errors(block, &mut runner.variables));
+            runner.found.diagnostics.extend(provider::faults(file, block, root, None, &mut runner.variables));
         }
     }
+    runner.found.diagnostics.extend(runner.clean_up.into_values().flatten());
     runner.found.diagnostics.extend(runner.variables.errors.into_iter().chain(own_host.warnings()));
     FileOutcome { runs, ..runner.found }
 }
@@ -105,6 +110,8 @@ struct Runner<'a> {
     variables: Variables<'a>,
     /// By state key.
     states: HashMap<&'a str, Arc<History>>,
+    /// By state key, the errors that destroying it would raise.
+    clean_up: BTreeMap<&'a str, Vec<Diagnostic>>,
     found: FileOutcome,
 }
 
@@ -138,6 +145,12 @@ impl<'a> Runner<'a> {
             return !run.mentions().any(|mention| mention.root == "run" && is_lost(&mention.name))
                 && order::outer_names(run, module).all(|name| self.variables.require(name));
         }
+        if let Some(program) = program.filter(|it| it.engine().has(Feature::ProvidersDropErrors)) {
+            let supplier = Supplier { program, file: self.file, run, scope: self.scope, made_up: self.made_up };
+            for (_, block) in self.file.real_providers().filter(|(own, _)| supplier.is_used(own)) {
+                block.expressions().for_each(|written| self.variables.require_in_silence(written));
+            }
+        }
         // With no graph, nothing is found out beforehand, so each fault is an error of the run that meets it.
         order::outer_names(run, module).for_each(|name| _ = self.variables.require(name));
         outcome.raise(self.variables.errors.drain(..).chain(expectation::unfit(run)));
@@ -170,6 +183,8 @@ impl<'a> Runner<'a> {
             return Err(program.test_errors().to_vec());
         }
         let given = self.assignments(run, program.root())?;
+        outcome.raise(marked_variables(run, program.root(), &given));
+        stop_after_error(outcome)?;
         if run.command == Phase::Apply {
             let (_, conditions, _) = self.walk(run, program, given.clone(), self.host_for(Phase::Plan), outcome)?;
             expectation::judge_plan(run, conditions, outcome);
@@ -182,7 +197,11 @@ impl<'a> Runner<'a> {
         expectation::judge(program, run, conditions, outcome);
         stop_after_error(outcome)?;
         if run.command == Phase::Apply {
-            self.states.insert(&run.state_key, Arc::new(walked.history()));
+            let history = walked.history();
+            if !program.engine().has(Feature::UnprotectedCleanUp) {
+                self.clean_up.insert(&run.state_key, history.clean_up_refusals(program));
+            }
+            self.states.insert(&run.state_key, Arc::new(history));
             self.show_written_files(&host);
         }
         let outputs = outputs::object(program.root(), outputs);
@@ -193,7 +212,7 @@ impl<'a> Runner<'a> {
         self.found.data_files.share_data(walked.sources());
         outcome.note_doubts(&walked.host_warnings());
         self.found.diagnostics.extend(walked.host_warnings());
-        Ok(outputs)
+        Ok(walked.without_guessed_outputs(&outputs))
     }
 
     fn host_for(&self, phase: Phase) -> Arc<System> {
@@ -227,9 +246,16 @@ impl<'a> Runner<'a> {
         walked.annotate_diagnostics(&mut report.diagnostics);
         for (own, block) in self.file.real_providers() {
             if supplier.is_used(own) {
-                report.diagnostics.extend(provider::faults(block, &walked, &mut self.variables));
+                report.diagnostics.extend(provider::faults(
+                    self.file,
+                    block,
+                    program,
+                    Some(&walked),
+                    &mut self.variables,
+                ));
+                report.diagnostics.extend(provider::lost_instances(&own.address, block, program));
             } else if program.engine().has(Feature::TestGraph) {
-                report.diagnostics.extend(program.bind_provider(block).faults);
+                report.diagnostics.extend(program.bind_provider(block, self.file.is_json()).faults);
             }
         }
         self.found.data_files.share_data(walked.sources());
@@ -299,6 +325,20 @@ fn unset_ephemerals(run: &RunBlock, module: &Module, given: &HashMap<ArcStr, Ass
         error.label(variable.span, "declared here").hint("Set it in `variables`, or use `command = plan`.".to_owned())
     };
     module.variables.iter().filter(|it| it.ephemeral && is_unset(&it.name.text)).map(error).collect()
+}
+
+/// The error of each variable that an engine cannot store in a plan, because it is marked.
+fn marked_variables(run: &RunBlock, module: &Module, given: &HashMap<ArcStr, Assignment>) -> Vec<Diagnostic> {
+    if module.engine.has(Feature::MarksInTestVariables) {
+        return Vec::new();
+    }
+    let marked = module.variables.iter().filter_map(|variable| given.get(&variable.name.text));
+    let error = lack(Code::InvalidValueForInputVariable, module.engine, Feature::MarksInTestVariables);
+    let error = error.titled("Failed to prepare variable value for plan");
+    marked
+        .filter(|it| it.value.deep_marks().contains(Marks::SENSITIVE))
+        .map(|it| error.clone().at(it.span.unwrap_or(run.span)))
+        .collect()
 }
 
 /// Ends a run whose errors are in its outcome already.

@@ -8,7 +8,7 @@ use hclvm_vm::source::{FileId, Sources, Span};
 
 use super::file::{Assertion, FileVariable, RunBlock, Setting, TestFile};
 use super::reference::{Mention, named};
-use crate::config::{Expression, Module, ProviderBlock, Variable};
+use crate::config::{Expression, Module, Variable};
 use crate::program::Program;
 
 /// The names of the variables that are secret in a module under test or in a test file.
@@ -23,8 +23,7 @@ pub(super) fn declared<'a>(programs: &'a [Arc<Program>], files: &'a [TestFile]) 
 
 /// Conceals each value in a file that is given to a secret, and those that it is built from. Adds their names.
 pub(super) fn conceal<'a>(file: &'a TestFile, secrets: &mut HashSet<&'a str>, sources: &mut Sources) {
-    let providers = file.providers.iter().filter_map(|provider| provider.real.as_ref());
-    providers.flat_map(ProviderBlock::credentials).for_each(|span| sources.conceal(span));
+    file.real_providers().flat_map(|(_, block)| block.credentials()).for_each(|span| sources.conceal(span));
     let mut pending: Vec<&str> = secrets.iter().copied().collect();
     while let Some(name) = pending.pop() {
         let mut settings: Vec<&Setting> = file.runs.iter().filter_map(|run| run.variables.named(name)).collect();

@@ -1,5 +1,6 @@
 //! Finds and reads the test files of a module, compiles each module that they name once, and runs them.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -123,10 +124,22 @@ impl Suite {
             file.concealed.into_iter().for_each(|span| sources.conceal(span));
             sources.share_data(&file.data_files);
         }
+        if runs.iter().any(|run| run.status == Status::Pass) {
+            diagnostics.extend(self.unchecked_arguments());
+        }
         let mut seen = HashSet::default();
         diagnostics.retain(|diagnostic| seen.insert(diagnostic.clone()));
         let coverage = self.wants_coverage.then(|| coverage::measure(&self.programs, &runs));
         Outcome { engine: self.programs[0].choice().clone(), sources, runs: self.reported(runs), diagnostics, coverage }
+    }
+
+    /// The note that says what a pass does not cover.
+    fn unchecked_arguments(&self) -> Option<Diagnostic> {
+        let sources = BTreeSet::from_iter(self.programs().flat_map(|program| program.providers_without_schema()));
+        let listed = sources.into_iter().reduce(|listed, next| format!("{listed}, {next}"))?;
+        let detail = format!("With no schema for {listed}, a run passes even if an argument is misspelt or missing.");
+        let hint = "`terraform providers schema -json | hclvm schemas` has them checked.";
+        Some(Diagnostic::note(Code::NoSchema, detail).hint(hint.to_owned()))
     }
 
     /// The runs that were asked for, and any whose error made one of those be skipped.

@@ -8,7 +8,8 @@ use hclvm_vm::diagnostic::{Code, Diagnosed, Diagnostic, did_you_mean};
 use hclvm_vm::semantics::{Engine, Feature, Phase};
 use hclvm_vm::source::{Sources, Span};
 use hclvm_vm::stack;
-use hclvm_vm::value::{Marks, Origins, Value, Wait};
+use hclvm_vm::types::Type;
+use hclvm_vm::value::{Marks, Origins, Unknown, Value, View, Wait};
 
 use super::file::{FileVariable, RunBlock, Setting, TestFile};
 use super::outputs;
@@ -47,7 +48,8 @@ impl TestScope<'_> {
         let refuse =
             |_: &Reference| Err(Diagnostic::error(Code::VariablesNotAllowed, "Mocked values refer to nothing."));
         let value = self.evaluate(expression, refuse)?;
-        let Some(record) = value.unmarked().as_record() else {
+        // Not even a map will do.
+        let View::Object(record) = value.unmarked().view() else {
             let detail = format!("This must be an object, not {}.", value.ty().a_name());
             return Err(vec![Diagnostic::error(Code::InvalidValuesAttribute, detail).at(expression.span())]);
         };
@@ -60,7 +62,7 @@ impl TestScope<'_> {
 pub(super) enum Level {
     File,
     Run,
-    /// With no graph, a `provider` block is laxer: the file's variables may read runs, and a text need not parse.
+    /// With no graph, a `provider` block is laxer: a text need not parse.
     Provider,
 }
 
@@ -115,10 +117,6 @@ impl<'a> Variables<'a> {
 
     /// Evaluates the file's variable of this name, if there is one, and tells whether all went well.
     pub fn require(&mut self, name: &str) -> bool {
-        self.require_as(name, Level::File)
-    }
-
-    fn require_as(&mut self, name: &str, level: Level) -> bool {
         let Some(variable) = self.file.variables.named(name) else { return true };
         if let Some(known) = self.values.get(name) {
             return known.is_some();
@@ -126,11 +124,23 @@ impl<'a> Variables<'a> {
         let is_ready = !self.has(Feature::TestGraph)
             || stack::ensure(|| named(variable.mentions(), "var").all(|needed| self.require(needed)));
         let value = is_ready.then(|| match variable {
-            FileVariable::Set(setting) => self.setting(setting, level),
+            FileVariable::Set(setting) => self.setting(setting, Level::File),
             FileVariable::Declared(variable) => self.declared(variable),
         });
         let value = value.and_then(|value| value.map_err(|errors| self.errors.extend(errors)).ok());
         self.values.entry(&variable.name().text).or_insert(value).is_some()
+    }
+
+    /// Evaluates the file's variables that an expression reads. One with an error is unknown, and nothing is reported.
+    pub fn require_in_silence(&mut self, reader: &Expression) {
+        let (file, reported) = (self.file, self.errors.len());
+        for name in named(&mentions(reader), "var").filter_map(|name| Some(&file.variables.named(name)?.name().text)) {
+            if !self.require(name) {
+                let value = Unknown::new(Type::Dynamic, Origins::new(format!("var.{name}"), Wait::UntilApply)).into();
+                self.values.insert(name, Some(Assignment { value, span: None, converted: false }));
+            }
+        }
+        self.errors.truncate(reported);
     }
 
     /// Whether what no run needed is evaluated too, now that all have ended.
@@ -173,11 +183,10 @@ impl<'a> Variables<'a> {
 
     /// Evaluates an argument of a `provider` block, after the file's variables that it needs.
     pub fn provider_argument(&mut self, written: &Expression) -> Diagnosed<Value> {
-        let [outer, own] = if self.has(Feature::TestGraph) { [Level::File, Level::Run] } else { [Level::Provider; 2] };
-        if !named(&mentions(written), "var").all(|name| self.require_as(name, outer)) {
+        if !named(&mentions(written), "var").all(|name| self.require(name)) {
             return Err(std::mem::take(&mut self.errors));
         }
-        self.evaluate(written, own)
+        self.evaluate(written, if self.has(Feature::TestGraph) { Level::Run } else { Level::Provider })
     }
 
     fn evaluate(&self, written: &Expression, level: Level) -> Diagnosed<Value> {

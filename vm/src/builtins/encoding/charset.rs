@@ -80,6 +80,11 @@ impl Charset {
         NAMES.iter().find(|(_, aliases)| aliases.split(' ').any(is_wanted)).map(|(charset, _)| *charset)
     }
 
+    /// Whether Terraform can write characters in it that the web's encoders leave out.
+    pub fn has_extensions(self) -> bool {
+        matches!(self, Self::Table(table) if [encoding_rs::EUC_JP, encoding_rs::ISO_2022_JP, encoding_rs::BIG5].contains(&table))
+    }
+
     /// The text's bytes, if the encoding has all of its characters.
     pub fn encode(self, text: &str) -> Option<Vec<u8>> {
         match self {

@@ -12,10 +12,11 @@ use flate2::write::DeflateEncoder;
 use flate2::{Compression, Crc};
 
 use self::charset::Charset;
-use super::{Builtin, Call, CallError, Param, Ty};
+use super::{Builtin, Call, CallError, Param, Ty, outlined};
 use crate::builtins::Function;
 use crate::limits::Halt;
-use crate::value::Value;
+use crate::types::Type;
+use crate::value::{Origins, Outline, Unknown, Value, Wait};
 
 const TEXT: &[Param] = &[Param::new("str", Ty::String)];
 const ENCODING: Param = Param::new("encoding", Ty::String);
@@ -36,6 +37,7 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
     Builtin::new(Function::Base64Gunzip, base64_gunzip)
         .params(TEXT)
         .returns(Ty::String)
+        .outline_rule(outlined::decompressed)
         .never_null()
         .doc("Decodes Base64, and decompresses its bytes with gzip. The result must be UTF-8.")
         .examples(&[(r#"base64gunzip(base64gzip("a"))"#, r#""a""#)]),
@@ -100,8 +102,20 @@ fn decoded_text(bytes: &[u8]) -> Result<Value, CallError> {
     str::from_utf8(bytes).map(Value::from).map_err(|_| Halt::Fixed("The decoded bytes are not UTF-8.").into())
 }
 
-/// Frames the stream as Terraform does: a flush, and then an empty last block.
+/// Deflate allows many encodings of one text, and no library picks Terraform's. So no verdict may hang on the
+/// bytes, and only the console gives any.
 fn base64_gzip(call: &Call) -> Result<Value, CallError> {
+    const ENCODED_HEADER: &str = "H4sIAAAAAAAA/";
+    if call.context.semantics.is_console() {
+        return gzip(call);
+    }
+    let unknown = Unknown::new(Type::String, Origins::new("the bytes of base64gzip()", Wait::Offline));
+    let outline = Some(Outline::of_compressed(call.str(0)));
+    Ok(Unknown { outline, ..unknown.starting_with(ENCODED_HEADER) }.into())
+}
+
+/// Frames the stream as Terraform does: a flush, and then an empty last block.
+fn gzip(call: &Call) -> Result<Value, CallError> {
     const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
     const LAST_BLOCK: [u8; 5] = [1, 0, 0, 0xff, 0xff];
     // Setting up the compressor's tables takes as long as this many steps.
@@ -151,7 +165,11 @@ fn text_decode(call: &Call) -> Result<Value, CallError> {
 }
 
 fn text_encode(call: &Call) -> Result<Value, CallError> {
-    let bytes = charset(call)?.encode(call.str(0));
+    let charset = charset(call)?;
+    let bytes = charset.encode(call.str(0));
+    if bytes.is_none() && charset.has_extensions() {
+        return Err(Halt::Fixed("The extensions of EUC-JP, ISO-2022-JP and Big5 are not supported.").into());
+    }
     base64::encode(call, &bytes.ok_or(CallError::argument(0, "it has a character that the encoding lacks"))?)
 }
 

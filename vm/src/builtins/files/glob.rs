@@ -30,7 +30,12 @@ enum Part<'a> {
 
 /// The regular files that match a clean pattern.
 pub(super) fn search(pattern: &str, context: &Context) -> Result<Vec<String>, Failure> {
-    if !context.has(Feature::WiderPatterns) {
+    let is_wider = context.has(Feature::WiderPatterns);
+    // The engine finds no file for these.
+    if pattern.contains("\\/") || (is_wider && pattern.contains("{}")) {
+        return Ok(Vec::new());
+    }
+    if !is_wider {
         return search_one(pattern, false, context);
     }
     let (mut patterns, mut found) = (vec![pattern.to_owned()], Vec::new());
@@ -141,6 +146,7 @@ impl<'a> Part<'a> {
         }
         let compile = |regex: String| regex::compile(&regex).map_err(|_| malformed());
         let mut regex = String::from("(?s)^");
+        let text = without_last_empty_choice(text).unwrap_or_else(|| text.to_owned());
         let mut chars = text.chars();
         while let Some(first) = chars.next() {
             let sound = regex.len();
@@ -153,6 +159,16 @@ impl<'a> Part<'a> {
         }
         compile(regex + "$").map(Self::Wildcard)
     }
+}
+
+/// An empty choice matches nothing at the end of a name, so `x{,.json}` does not find `x`. No name has a slash.
+fn without_last_empty_choice(text: &str) -> Option<String> {
+    let (before, choices) = text.strip_suffix('}')?.rsplit_once('{')?;
+    if before.ends_with('\\') || choices.contains(['\\', '[', '}']) {
+        return None;
+    }
+    let choices = Vec::from_iter(choices.split(',').map(|choice| if choice.is_empty() { "/" } else { choice }));
+    Some(format!("{before}{{{}}}", choices.join(",")))
 }
 
 /// Writes the regular expression for one element of a pattern, which may be a whole `{...}`.

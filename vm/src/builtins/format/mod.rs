@@ -9,8 +9,9 @@ use self::verb::Verb;
 use super::{Builtin, Call, CallError, Param, Ty, outlined};
 use crate::builtins::Function;
 use crate::context::Context;
+use crate::semantics::Feature;
 use crate::types::Type;
-use crate::value::{Outline, Unknown, Value};
+use crate::value::{Origins, Outline, Unknown, Value, Wait};
 
 const FORMAT: &[Param] = &[Param::new("format", Ty::String)];
 const ARGS: Param = Param::new("args", Ty::Any).null().unknown().dynamic();
@@ -43,6 +44,9 @@ pub(super) static FUNCTIONS: &[Builtin] = &[
 
 fn format(call: &Call) -> Result<Value, CallError> {
     let (template, args) = (call.str(0), &call.args[1..]);
+    if let Some(unknown) = lost_to_untyped_null(call) {
+        return Ok(unknown);
+    }
     if !args.iter().all(|arg| arg.is_wholly_known()) {
         let prefix = template.split_once('%').map_or("", |(prefix, _)| prefix);
         return Ok(call.unknown(Type::String).starting_with(prefix).into());
@@ -50,6 +54,15 @@ fn format(call: &Call) -> Result<Value, CallError> {
     let mut text = String::with_capacity(template.len() + 32);
     fill(&mut text, template, args, call.context)?;
     Ok(text.into())
+}
+
+/// The releases that brought refinements give an unknown for `format("%v", null)`, and those before them do not.
+#[inline]
+fn lost_to_untyped_null(call: &Call) -> Option<Value> {
+    let is_lost = !call.context.has(Feature::FormatOfUntypedNull)
+        && call.context.has(Feature::Refinements)
+        && call.args.iter().any(|arg| arg.is_null() && arg.is_dynamic());
+    is_lost.then(|| Unknown::new(Type::Dynamic, Origins::new("a format of null", Wait::UntilApply)).into())
 }
 
 /// An unknown under a plain `%s` becomes a hole in the outline, as it would in a template.
@@ -105,6 +118,9 @@ fn fill_with<'v>(
 
 fn format_list(call: &Call) -> Result<Value, CallError> {
     let (template, args) = (call.str(0), &call.args[1..]);
+    if let Some(unknown) = lost_to_untyped_null(call) {
+        return Ok(unknown);
+    }
     let Some(rows) = row_count(args)? else { return Ok(call.unknown(Type::list(Type::String)).into()) };
     let (mut text, mut total) = (String::new(), 0);
     let format_row = |row| {

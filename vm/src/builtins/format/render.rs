@@ -12,6 +12,8 @@ use crate::value::{Value, View};
 use crate::{grapheme, json};
 
 const DEFAULT_PLACES: usize = 6;
+/// For a number's width or precision above this, Terraform writes its formatter's complaint, `%!(NOVERB)`.
+const WIDEST_NUMBER: usize = 10_000_009;
 
 /// Appends a wholly known value.
 pub(super) fn append(out: &mut String, verb: &Verb, value: &Value, context: &Context) -> Result<(), CallError> {
@@ -32,6 +34,9 @@ pub(super) fn append(out: &mut String, verb: &Verb, value: &Value, context: &Con
     let start = out.len();
     let digits = if ty == Type::Number { verb.precision.unwrap_or(0) } else { 0 };
     context.limits.check_string(start + verb.width.max(digits))?;
+    if ty == Type::Number && verb.width.max(digits) > WIDEST_NUMBER {
+        return Err(Halt::Fixed("A number cannot be formatted to over ten million places.").into());
+    }
     match (verb.letter, value.view()) {
         (b'v', View::String(text)) if !verb.alternate => out.push_str(text),
         (b'v', View::Number(number)) if !verb.alternate => {

@@ -8,6 +8,7 @@ use super::{memo, scalar, simple};
 use crate::builtins::{Call, CallError};
 use crate::context::Context;
 use crate::limits::{Halt, Limits};
+use crate::semantics::Feature;
 use crate::types::{Type, convert};
 use crate::value::{Shape, Value};
 
@@ -98,7 +99,8 @@ impl Builder<'_> {
     }
 
     fn scalar(&self, text: &str, tag: Option<&str>, style: ScalarStyle) -> Result<Value, CallError> {
-        scalar::resolve(text, tag, style).map_err(|problem| self.events.error(problem))
+        let lax = !self.context.has(Feature::StrictYamlIntegers);
+        scalar::resolve(text, tag, style, lax).map_err(|problem| self.events.error(problem))
     }
 
     fn to_string(&self, value: &Value) -> Result<Value, CallError> {

@@ -16,10 +16,11 @@ pub(super) fn standard_tag(tag: &str) -> Result<&str, &'static str> {
 const TOO_LARGE: &str = "the number is too large";
 pub(super) const UNSUPPORTED_TAG: &str = "the tag is not a standard one that suits this kind of value";
 
-pub(super) fn resolve(text: &str, tag: Option<&str>, style: ScalarStyle) -> Result<Value, &'static str> {
+/// The value of a scalar. Older engines are `lax`: to them each [`lax_integer`] is a number.
+pub(super) fn resolve(text: &str, tag: Option<&str>, style: ScalarStyle, lax: bool) -> Result<Value, &'static str> {
     // A block is read like plain text, and then made a string again: `>- yes` is `"true"`.
     if tag.is_none() && matches!(style, ScalarStyle::Literal | ScalarStyle::Folded) {
-        return convert(&resolve(text, None, ScalarStyle::Plain)?, &Type::String).map_err(|_| TOO_LARGE);
+        return convert(&resolve(text, None, ScalarStyle::Plain, lax)?, &Type::String).map_err(|_| TOO_LARGE);
     }
     let tag = tag.map(standard_tag).transpose()?;
     match tag {
@@ -35,6 +36,9 @@ pub(super) fn resolve(text: &str, tag: Option<&str>, style: ScalarStyle) -> Resu
         }
         if let Some(value) = resolve_implicit(text)? {
             return Ok(value);
+        }
+        if lax && let Some(number) = lax_integer(text) {
+            return number.map(Value::from).ok_or("the number has no digits, or is too large");
         }
         if let (None | Some("timestamp"), Some(moment)) = (tag, Moment::parse(text, Dialect::Yaml)) {
             return Ok(moment.to_text().into());
@@ -71,8 +75,8 @@ fn resolve_implicit(text: &str) -> Result<Option<Value>, &'static str> {
     let number = match text {
         _ if let Some(value) = keyword(text) => return Ok(Some(value)),
         ".nan" | ".NaN" | ".NAN" => return Err("Terraform has no value for \"not a number\""),
-        ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" => Some(Number::infinity(false)),
-        "-.inf" | "-.Inf" | "-.INF" => Some(Number::infinity(true)),
+        ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" => Some(Number::constant_infinity(false)),
+        "-.inf" | "-.Inf" | "-.INF" => Some(Number::constant_infinity(true)),
         _ if is_decimal(text) => Number::parse(text),
         _ => match text.split_at_checked(2) {
             Some(("0x", digits)) if is_in_base(digits, 16) => in_base(digits, 16),
@@ -81,6 +85,20 @@ fn resolve_implicit(text: &str) -> Result<Option<Value>, &'static str> {
         },
     };
     number.map(|number| Some(number.into())).ok_or(TOO_LARGE)
+}
+
+/// What older engines make of `1_000`, `-0x10` or `+`, if the text has such a form. It may be no valid number.
+pub(super) fn lax_integer(text: &str) -> Option<Option<Number>> {
+    let (digits, base) = match unsigned(text).split_at_checked(2) {
+        Some(("0x", digits)) if !digits.is_empty() => (digits, 16),
+        Some(("0o", digits)) if !digits.is_empty() => (digits, 8),
+        _ => (unsigned(text), 10),
+    };
+    let is_signed = unsigned(text).len() < text.len();
+    let is_lax = digits.contains('_') || (is_signed && (base != 10 || digits.is_empty()));
+    let is_integer = || !text.starts_with('_') && digits.chars().all(|c| c == '_' || c.is_digit(base));
+    let fits = |number: &Number| base == 10 || !is_signed || number.to_i64().is_some();
+    (is_lax && is_integer()).then(|| tagged_number(&text.replace('_', "")).filter(fits))
 }
 
 fn is_decimal(text: &str) -> bool {

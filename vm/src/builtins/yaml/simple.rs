@@ -72,6 +72,14 @@ struct Reader<'a> {
     merged: Vec<Value>,
 }
 
+/// The value of a scalar, if it is the same in every engine.
+fn resolve(text: &str, style: ScalarStyle) -> Result<Value, GaveUp> {
+    let value = scalar::resolve(text, None, style, false).map_err(|_| GaveUp)?;
+    let is_quoted = matches!(style, ScalarStyle::SingleQuoted | ScalarStyle::DoubleQuoted);
+    require(is_quoted || !value.is_string() || scalar::lax_integer(text).is_none())?;
+    Ok(value)
+}
+
 fn require(condition: bool) -> Result<(), GaveUp> {
     if condition { Ok(()) } else { Err(GaveUp) }
 }
@@ -169,7 +177,7 @@ impl<'a> Reader<'a> {
         if scalar::is_word(&text) {
             return Ok(Item::Scalar(text.as_ref().into()));
         }
-        scalar::resolve(&text, None, style).map(Item::Scalar).map_err(|_| GaveUp)
+        resolve(&text, style).map(Item::Scalar)
     }
 
     /// Whether the line ends here, and the next is more of a plain scalar in a collection at this column.
@@ -240,7 +248,7 @@ impl<'a> Reader<'a> {
         if scalar::is_word(&text) {
             return Ok(text);
         }
-        let key = scalar::resolve(&text, None, style).map_err(|_| GaveUp)?;
+        let key = resolve(&text, style)?;
         if key.as_bytes() == Some(text.as_bytes()) {
             return Ok(text);
         }

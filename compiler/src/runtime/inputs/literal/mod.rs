@@ -80,8 +80,7 @@ fn read_all<'a, 'c>(
 
 /// The value, and whether it has been converted to the constraint.
 fn read_value<'a>(item: Item, reader: &mut impl VarFile<'a>, constraint: Option<&Constraint>) -> Option<(Value, bool)> {
-    // What `any` stands for depends on every element, so it cannot be settled while reading.
-    if let Some(constraint) = constraint.filter(|constraint| !constraint.ty().has_dynamic()) {
+    if let Some(constraint) = constraint.filter(|constraint| constraint.is_piecewise()) {
         let mut typed = Typed::new(reader.clone());
         if let Some(value) = typed.value(item.clone(), constraint, &mut ObjectCache::default()) {
             *reader = typed.reader;
