@@ -75,15 +75,19 @@ pub(crate) fn check_dialect(body: &Body, kind: FileKind, engine: Engine, errors:
 
 /// The error for a reference or a call in a value, unless the engine has the feature that allows them there.
 pub(crate) fn refuse_computed(value: &Expression, engine: Engine, feature: Feature) -> Option<Diagnostic> {
+    refuse_calls(value, engine, feature).or_else(|| {
+        let is_refused = !engine.has(feature) && !value.ast.free_names(value.id).is_empty();
+        is_refused.then(|| lack(Code::VariablesNotAllowed, engine, feature).at(value.span()))
+    })
+}
+
+/// The same for a call alone.
+pub(crate) fn refuse_calls(value: &Expression, engine: Engine, feature: Feature) -> Option<Diagnostic> {
     if engine.has(feature) {
         return None;
     }
-    let ast = &value.ast;
-    if let Some(call) = ast.descendants(value.id).find(|&id| matches!(ast[id], Expr::Call(_))) {
-        return Some(lack(Code::FunctionCallsNotAllowed, engine, feature).at(ast.span(call)));
-    }
-    let has_reference = !ast.free_names(value.id).is_empty();
-    has_reference.then(|| lack(Code::VariablesNotAllowed, engine, feature).at(value.span()))
+    let call = value.ast.descendants(value.id).find(|&id| matches!(value.ast[id], Expr::Call(_)))?;
+    Some(lack(Code::FunctionCallsNotAllowed, engine, feature).at(value.ast.span(call)))
 }
 
 struct Checker<'a> {

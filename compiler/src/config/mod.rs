@@ -41,7 +41,7 @@ pub(crate) use self::blocks::{Call, Check, Local, Output, Repetition};
 pub(crate) use self::body::{Argument, Block, Body, missing_argument, unsupported_argument, unsupported_block};
 pub use self::checkout::Checkout;
 pub use self::choice::{Choice, Reason};
-pub(crate) use self::dialect::{check_dialect, refuse_computed};
+pub(crate) use self::dialect::{check_dialect, refuse_calls, refuse_computed};
 pub(crate) use self::early::{Early, EarlyInputs};
 pub use self::expression::Expression;
 pub(crate) use self::file::{File, lossy_text, misencoded};

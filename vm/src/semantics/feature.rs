@@ -149,6 +149,7 @@ features! {
     TestGraph = 13, never, "test files that are checked whole before any run, and whose variables read each other";
     ModuleVariablesInTests = never, 6, "`variables` blocks that read the module's variables, and not the file's";
     TestInputsOfRoot = never, 6, "test inputs that are read once, as the root module declares them, for every test file";
+    CallsInTestVariables = 6, 11, "functions in a test's `variables`";
     MarksInTestVariables = 6, never, "`sensitive()` in a test's `variables`";
     UnprotectedCleanUp = 14, 6, "tests that pass although their clean-up meets `prevent_destroy`";
     ProvidersDropErrors = 8, never, "a file's variable whose error is lost if a `provider` block reads it first";

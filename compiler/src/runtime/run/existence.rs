@@ -5,9 +5,10 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use hclvm_vm::value::Value;
 
 use super::Run;
-use super::state::{InstanceId, Presence};
+use super::state::{Evaluated, InstanceId, Presence};
 use crate::address::{Address, InstanceKey};
 use crate::config::{Item, Repetition};
+use crate::program::Node;
 
 /// A step of a search, which ends early with the answer "no", or with none.
 type Step<T> = ControlFlow<Option<bool>, T>;
@@ -21,6 +22,15 @@ impl Run {
     /// The same for one instance. With no key, it is the one that a block with no `count` or `for_each` has.
     pub(super) fn has_instance(&self, within: InstanceId, address: &Address) -> Option<bool> {
         self.find_instance(within, address).break_value().unwrap_or(Some(true))
+    }
+
+    /// Whether a resource that has been evaluated is certain to have an instance.
+    pub(crate) fn has_any_instance(&self, node: &Node) -> bool {
+        let ordinal = self.program().module_of(node).ordinal(node.item);
+        let modules = self.state.by_path[node.path.index()].iter().map(|&id| self.state.instance(id));
+        modules.filter_map(|module| module.values[ordinal].as_ref()).any(|Evaluated { value, .. }| {
+            value.is_open_record() || value.unmarked().elements().is_some_and(|parts| !parts.is_empty())
+        })
     }
 
     fn find_block(&self, within: InstanceId, address: &Address) -> Step<(InstanceId, Item)> {

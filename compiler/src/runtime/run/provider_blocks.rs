@@ -69,8 +69,8 @@ impl Run {
         for &instance in self.state.by_path.iter().filter_map(|instances| instances.first()) {
             let (site, state) = (Site::new(instance, None), self.state.instance(instance));
             let module = program.linked(state.path);
-            for (index, address) in module.provider_blocks.ids().zip(module.provider_blocks.names()) {
-                let is_replaced = instance == InstanceId::default() && replaced.iter().any(|it| it == address);
+            for (index, block) in module.provider_blocks.ids().zip(&module.provider_blocks) {
+                let is_replaced = instance == InstanceId::default() && replaced.iter().any(|it| *it == block.address());
                 if is_replaced || !matches!(state.presence, Presence::Live) {
                     continue;
                 }
@@ -79,7 +79,7 @@ impl Run {
                     dependencies.map(|it| program.graph.target(&program.modules, state.path, &it.target)),
                 );
                 let ProviderBinding { binding, faults } = &module.provider_bindings[index.index()];
-                let (block, mut errors) = (&module.provider_blocks[index], faults.clone());
+                let mut errors = faults.clone();
                 // As any block is, it is skipped if what it reads has failed.
                 if needs.iter().all(|id| self.state.nodes[id.index()].health == Health::Sound) {
                     let reader = Reader::new(&self.setting, &self.state, &context);

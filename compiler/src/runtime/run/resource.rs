@@ -58,6 +58,10 @@ impl Evaluator<'_> {
         if let Expansion::Undecided(origins) = expansion {
             self.undecided(site, origins);
         }
+        // Its type counts in `on ? it : other`.
+        if let (Expansion::Disabled, Some(binding)) = (expansion, shared.binding) {
+            return Some(Evaluated::exact(Value::null(binding.schema.ty().clone())));
+        }
         let mut trust = Trust::Exact;
         let (mut instances, mut absent) = (Vec::new(), Vec::new());
         for instance in expansion.sites(site) {

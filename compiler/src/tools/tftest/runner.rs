@@ -246,14 +246,10 @@ impl<'a> Runner<'a> {
         walked.annotate_diagnostics(&mut report.diagnostics);
         for (own, block) in self.file.real_providers() {
             if supplier.is_used(own) {
-                report.diagnostics.extend(provider::faults(
-                    self.file,
-                    block,
-                    program,
-                    Some(&walked),
-                    &mut self.variables,
-                ));
-                report.diagnostics.extend(provider::lost_instances(&own.address, block, program));
+                let faults = provider::faults(self.file, block, program, Some(&walked), &mut self.variables);
+                let lost = provider::lost_instances(&own.address, block, program)
+                    .filter(|_| supplier.users(own).any(|node| walked.has_any_instance(node)));
+                report.diagnostics.extend(faults.into_iter().chain(lost));
             } else if program.engine().has(Feature::TestGraph) {
                 report.diagnostics.extend(program.bind_provider(block, self.file.is_json()).faults);
             }

@@ -113,8 +113,13 @@ impl<'a> Supplier<'a> {
 
     /// Whether one of the file's blocks configures the provider of a resource.
     pub fn is_used(&self, provider: &Provider) -> bool {
-        let mut used = blocks(self.program).filter_map(|node| self.provider_of(node, resource(self.program, node)?));
-        used.any(|it| it.address == provider.address)
+        self.users(provider).next().is_some()
+    }
+
+    /// The resources that a block serves.
+    pub fn users(&self, provider: &Provider) -> impl Iterator<Item = &'a Node> {
+        let serving = |node| self.provider_of(node, resource(self.program, node)?);
+        blocks(self.program).filter(move |node| serving(node).is_some_and(|it| it.address == provider.address))
     }
 
     /// The block that serves a resource, through the `providers` of each call above it and of the run.

@@ -14,7 +14,7 @@ use hclvm_vm::value::{Marks, Origins, Unknown, Value, View, Wait};
 use super::file::{FileVariable, RunBlock, Setting, TestFile};
 use super::outputs;
 use super::reference::{mentions, named};
-use crate::config::{Expression, Module, Variable};
+use crate::config::{Expression, Module, Variable, refuse_calls};
 use crate::lower::{Reference, lack};
 use crate::runtime::inputs::{Assignment, Unconverted, convert};
 use crate::syntax::{Key, Step};
@@ -177,6 +177,9 @@ impl<'a> Variables<'a> {
 
     /// Evaluates an entry of a `variables` block. Those of a run cannot read each other.
     pub fn setting(&self, setting: &Setting, level: Level) -> Diagnosed<Assignment> {
+        if let Some(error) = refuse_calls(&setting.value, self.scope.engine(), Feature::CallsInTestVariables) {
+            return Err(vec![error]);
+        }
         let value = self.evaluate(&setting.value, level)?;
         Ok(Assignment { value, span: Some(setting.value.span()), converted: false })
     }
