@@ -33,7 +33,8 @@ impl Engine {
         let mut engine = Self { binary, name: String::new() };
         let output = engine.command(Path::new(".")).arg("version").output()?;
         engine.name = match String::from_utf8_lossy(&output.stdout).split([' ', '.']).collect::<Vec<_>>()[..] {
-            ["OpenTofu", ..] => "opentofu".to_owned(),
+            ["OpenTofu", "v1", "11", ..] => "opentofu".to_owned(),
+            ["OpenTofu", "v1", minor, ..] => format!("opentofu@1.{minor}"),
             ["Terraform", major, minor, ..] => format!("terraform@{}.{minor}", major.trim_start_matches('v')),
             _ => return Err(io::Error::other("it is neither Terraform nor OpenTofu")),
         };
