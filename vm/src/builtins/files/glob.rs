@@ -35,6 +35,7 @@ pub(super) fn search(pattern: &str, context: &Context) -> Result<Vec<String>, Fa
     if pattern.contains("\\/") || (is_wider && pattern.contains("{}")) {
         return Ok(Vec::new());
     }
+    refuse_inner_braces(pattern, is_wider)?;
     if !is_wider {
         return search_one(pattern, false, context);
     }
@@ -161,14 +162,37 @@ impl<'a> Part<'a> {
     }
 }
 
-/// An empty choice matches nothing at the end of a name, so `x{,.json}` does not find `x`. No name has a slash.
+/// Braces match nothing once the name has ended, so neither `x{,.json}` nor `x{*,a}` finds `x`.
 fn without_last_empty_choice(text: &str) -> Option<String> {
-    let (before, choices) = text.strip_suffix('}')?.rsplit_once('{')?;
+    let stem = text.trim_end_matches('*');
+    let (before, choices) = stem.strip_suffix('}')?.rsplit_once('{')?;
     if before.ends_with('\\') || choices.contains(['\\', '[', '}']) {
         return None;
     }
-    let choices = Vec::from_iter(choices.split(',').map(|choice| if choice.is_empty() { "/" } else { choice }));
-    Some(format!("{before}{{{}}}", choices.join(",")))
+    let stars = &text[stem.len()..];
+    let not_empty = |choice| match choice {
+        // No name has a slash.
+        "" if stars.is_empty() => "/",
+        _ if str::trim_matches(choice, '*').is_empty() => "?*",
+        _ => choice,
+    };
+    Some(format!("{before}{{{}}}{stars}", Vec::from_iter(choices.split(',').map(not_empty)).join(",")))
+}
+
+/// Engines lose some of the choices around inner braces: Terraform always, and OpenTofu beside an empty one.
+fn refuse_inner_braces(pattern: &str, is_wider: bool) -> Result<(), CallError> {
+    let has_empty_choice = ["{,", ",,", ",}"].iter().any(|empty| pattern.contains(empty));
+    let mut rest = pattern;
+    while let Ok(Some(marks)) = first_braces(rest) {
+        let (inside, after) = rest[marks[0] + 1..].split_at(marks[marks.len() - 1] - marks[0]);
+        // To Terraform, braces around a slash are an error.
+        let loses_choices = if is_wider { has_empty_choice } else { !inside.contains('/') };
+        if loses_choices && matches!(first_braces(inside), Ok(Some(_))) {
+            return Err(Halt::Fixed("The engine misreads braces inside braces. Write each choice out.").into());
+        }
+        rest = after;
+    }
+    Ok(())
 }
 
 /// Writes the regular expression for one element of a pattern, which may be a whole `{...}`.
