@@ -65,6 +65,8 @@ pub struct Hazards {
     /// The calls that read a file whose whole path is one part. That path starts in the caller's folder too.
     pub given_paths: Vec<(Span, PartId)>,
     pub lookups: Vec<Lookup>,
+    /// The places that take an attribute or an element of a whole root variable.
+    pub accesses: Vec<(Span, PartId)>,
     /// The keys of `for` expressions that are just one part, such as the name of each element.
     pub plain_keys: Vec<(Span, PartId)>,
 }

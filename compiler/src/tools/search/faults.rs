@@ -1,5 +1,7 @@
 //! What a probe is after: the errors that an input raises, and how far each is the module's own fault.
 
+use std::cell::OnceCell;
+
 use foldhash::HashMap;
 use hclvm_vm::diagnostic::Code;
 use hclvm_vm::source::Span;
@@ -7,12 +9,14 @@ use hclvm_vm::value::Value;
 
 use super::clues::{Hazards, Lookup, Relation};
 use super::explorer::{Goal, Survey};
-use super::oddity::Oddity;
-use super::space::{Input, Kind, PartId};
+use super::helper::is_helper;
+use super::oddity::{Oddity, has_duplicate};
+use super::space::{Input, Kind, PartId, entries};
 use super::text::Format;
 use super::trial::{Raise, Standing};
 use crate::config::Item;
 use crate::program::{Node, NodeId, PathId, Program};
+use crate::runtime::run::Run;
 
 /// What is wrong under one input.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -24,11 +28,20 @@ pub enum Fault {
 }
 
 pub struct Faults<'a> {
+    run: &'a Run,
     program: &'a Program,
     survey: &'a Survey<'a>,
     wants_rules: bool,
-    /// The root variables that a node depends on.
-    read: HashMap<NodeId, Vec<usize>>,
+    behind: HashMap<NodeId, Behind>,
+    /// Found out when it is first needed, since that reads the folders above.
+    is_helper: OnceCell<bool>,
+}
+
+/// The root variables that a node depends on, by position.
+struct Behind {
+    variables: Vec<usize>,
+    /// The flags among them that decide on the reading of a file below `path.root`.
+    file_flags: Vec<usize>,
 }
 
 impl Goal for Faults<'_> {
@@ -48,19 +61,32 @@ impl Goal for Faults<'_> {
 
     fn oddity(&mut self, fault: &Fault, input: &Input) -> Oddity {
         let Fault::Raise(raise) = fault else { return self.survey.oddity(input, 0..input.len()) };
-        let read = self.read.entry(raise.node).or_insert_with(|| variables_behind(self.program, raise.node));
-        match self.survey.oddity(input, read.iter().copied()) {
+        self.behind.entry(raise.node).or_insert_with(|| Behind::new(self.program, self.survey, raise.node));
+        let behind = &self.behind[&raise.node];
+        match self.survey.oddity(input, behind.variables.iter().copied()) {
+            Oddity::None if self.validates_empty_text(raise, input) => Oddity::Edge,
             Oddity::None if self.parses_free_text(raise, input) => Oddity::FreeText,
             Oddity::None if self.is_about_root(raise, input) && self.is_for_calling() => Oddity::AsRoot,
-            Oddity::None if self.repeats_unchecked_name(raise) => Oddity::Duplicate,
+            Oddity::None if self.is_keyed_by_name(raise) || self.repeats_name(raise, behind, input) => {
+                Oddity::Duplicate
+            }
+            Oddity::None if self.finds_variable_lacking(raise, input) && self.is_helper() => Oddity::Helper,
+            Oddity::None if self.contradicts_file(behind, input) => Oddity::SampleFile,
             oddity => oddity,
         }
     }
 }
 
 impl<'a> Faults<'a> {
-    pub fn new(program: &'a Program, survey: &'a Survey<'a>, wants_rules: bool) -> Self {
-        Self { program, survey, wants_rules, read: HashMap::default() }
+    pub fn new(run: &'a Run, survey: &'a Survey<'a>, wants_rules: bool) -> Self {
+        Self {
+            run,
+            program: run.program(),
+            survey,
+            wants_rules,
+            behind: HashMap::default(),
+            is_helper: OnceCell::new(),
+        }
     }
 
     fn hazards(&self, raise: &Raise) -> &Hazards {
@@ -82,27 +108,100 @@ impl<'a> Faults<'a> {
         }
     }
 
-    /// Whether a key that comes twice is a required part of a list's elements, and no condition reads it.
-    fn repeats_unchecked_name(&self, raise: &Raise) -> bool {
-        let Survey { space, clues, .. } = self.survey;
-        let names_element = |part| {
+    /// Whether a validation raises on a made-up `""`. That refuses the input, as the rule would.
+    fn validates_empty_text(&self, raise: &Raise, input: &Input) -> bool {
+        let space = &self.survey.space;
+        let Some(variable) = root_variable(self.program.graph.node(raise.node)) else { return false };
+        let mut is_found = false;
+        space.visit(space.roots[variable], &input[variable], &mut |part, value| {
+            is_found |= value.as_str() == Some("") && space.is_made_up(part, value);
+        });
+        is_found
+    }
+
+    fn is_checked(&self, part: PartId) -> bool {
+        self.survey.clues.by_condition.values().any(|read| read.contains(&part))
+    }
+
+    /// Whether a key that comes twice is what tells a list's elements apart, and no condition reads it. So it is if it
+    /// is called so, or if nothing else is required of them: one `instance` may well come with each `port`.
+    fn is_keyed_by_name(&self, raise: &Raise) -> bool {
+        const IDENTIFIERS: [&str; 6] = ["email", "id", "key", "label", "name", "title"];
+        let space = &self.survey.space;
+        let is_required = |part: PartId| space[part].fallback.is_none();
+        let is_in_list = |part| {
             let mut kinds = space.lineage(part).map(|it| &space[it].kind);
             let collection = kinds.find(|kind| matches!(kind, Kind::Sequence { .. } | Kind::Map { .. }));
-            space[part].fallback.is_none() && matches!(collection, Some(Kind::Sequence { .. }))
+            matches!(collection, Some(Kind::Sequence { .. }))
         };
-        let is_checked = |part| clues.by_condition.values().any(|read| read.contains(&part));
-        let is_repeated =
-            |&(key, part): &(Span, _)| key.contains(raise.span) && names_element(part) && !is_checked(part);
+        let identifies = |part: PartId| {
+            let mut siblings = space[part].parent.into_iter().flat_map(|parent| space.children(parent));
+            let last_word = space.name(part).and_then(|name| name.rsplit('_').next());
+            last_word.is_some_and(|word| IDENTIFIERS.contains(&word))
+                || siblings.all(|it| it == part || !is_required(it))
+        };
+        let is_repeated = |&(key, part): &(Span, _)| {
+            key.contains(raise.span)
+                && is_required(part)
+                && is_in_list(part)
+                && identifies(part)
+                && !self.is_checked(part)
+        };
         raise.code == Code::DuplicateObjectKey && self.hazards(raise).plain_keys.iter().any(is_repeated)
     }
 
-    /// Whether the root module leaves it to a caller to configure its providers.
+    /// Whether a key comes twice where the input gives two elements one `name`, which no condition reads. In a map,
+    /// an element with no name goes by its key.
+    fn repeats_name(&self, raise: &Raise, behind: &Behind, input: &Input) -> bool {
+        let (space, mut is_found) = (&self.survey.space, false);
+        let mut look = |part: PartId, collection: &Value| {
+            let (Kind::Sequence { element } | Kind::Map { element, .. }) = space[part].kind else { return };
+            let name_of = |(key, element): (Value, Value)| {
+                element.as_record().and_then(|it| it.get("name")).filter(|name| !name.is_null()).cloned().unwrap_or(key)
+            };
+            is_found |= space.attribute(element, "name").is_some_and(|name| !self.is_checked(name))
+                && space.is_made_up(part, collection)
+                && has_duplicate(&Vec::from_iter(entries(collection).into_iter().map(name_of)));
+        };
+        if raise.code == Code::DuplicateObjectKey {
+            behind.variables.iter().for_each(|&at| space.visit(space.roots[at], &input[at], &mut look));
+        }
+        is_found
+    }
+
+    /// Whether an attribute or an element is taken of a whole variable that is null, empty or made up.
+    fn finds_variable_lacking(&self, raise: &Raise, input: &Input) -> bool {
+        let space = &self.survey.space;
+        let is_lacking = |&(span, part): &(Span, PartId)| {
+            let value = &input[space[part].variable];
+            let is_blank = value.is_null() || value.elements().is_some_and(<[_]>::is_empty);
+            span.overlaps(raise.span) && (is_blank || space.is_made_up(part, value))
+        };
+        self.hazards(raise).accesses.iter().any(is_lacking)
+    }
+
+    /// Whether a flag has the module read a file that its user is to edit, and another variable is changed as well.
+    fn contradicts_file(&self, behind: &Behind, input: &Input) -> bool {
+        let space = &self.survey.space;
+        let is_changed = |&&variable: &&usize| {
+            let root = space.roots[variable];
+            space[root].fallback.is_some() && !space.is_fallback(root, &input[variable])
+        };
+        behind.file_flags.iter().any(|flag| is_changed(&flag)) && behind.variables.iter().filter(is_changed).count() > 1
+    }
+
+    fn configures_nothing(&self) -> bool {
+        self.program.root().provider_blocks.is_empty() && self.program.root().backend.is_empty()
+    }
+
+    fn is_helper(&self) -> bool {
+        *self.is_helper.get_or_init(|| self.configures_nothing() && is_helper(self.run.context().host, self.program))
+    }
+
+    /// Whether the root module leaves it to a caller to configure its providers, or is a helper.
     fn is_for_calling(&self) -> bool {
-        let root = self.program.root();
         let mut resources = self.program.modules().flat_map(|module| &module.resources);
-        root.provider_blocks.is_empty()
-            && root.backend.is_empty()
-            && resources.any(|it| it.provider_name() != "terraform")
+        (self.configures_nothing() && resources.any(|it| it.provider_name() != "terraform")) || self.is_helper()
     }
 
     /// Whether an error only says that the input gives a key twice, or names something that it does not have.
@@ -145,12 +244,23 @@ impl<'a> Faults<'a> {
     }
 }
 
-/// The positions of the root variables that a node depends on.
-fn variables_behind(program: &Program, node: NodeId) -> Vec<usize> {
-    let nodes = program.graph.in_order([node]).into_iter().map(|id| program.graph.node(id));
-    let position = |node: &Node| match (node.path, node.item) {
+impl Behind {
+    fn new(program: &Program, Survey { space, clues, .. }: &Survey, node: NodeId) -> Self {
+        let nodes = program.graph.in_order([node]);
+        let readers = nodes.iter().filter(|id| !clues.hazards[id.index()].paths_in_root.is_empty());
+        let read = readers.flat_map(|id| &clues.by_node[id.index()]).map(|&part| &space[part]);
+        let flags = read.filter(|part| part.parent.is_none() && matches!(part.kind, Kind::Bool));
+        Self {
+            variables: nodes.iter().filter_map(|&id| root_variable(program.graph.node(id))).collect(),
+            file_flags: flags.map(|part| part.variable).collect(),
+        }
+    }
+}
+
+/// The position of the root variable that a node is.
+fn root_variable(node: &Node) -> Option<usize> {
+    match (node.path, node.item) {
         (PathId::ROOT, Item::Variable(variable)) => Some(variable.index()),
         _ => None,
-    };
-    nodes.filter_map(position).collect()
+    }
 }

@@ -26,11 +26,13 @@
 //! hands what its goal wants to `shrink`. Every value is computed by the VM, and one seed fixes every choice.
 
 mod clues;
+mod coincidence;
 mod example;
 mod explorer;
 mod faults;
 mod flow;
 mod generator;
+mod helper;
 mod oddity;
 mod pattern;
 mod plausible;

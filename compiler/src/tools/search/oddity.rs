@@ -16,7 +16,11 @@ pub enum Oddity {
     UnknownName,
     /// That a module which is written to be called is the root.
     AsRoot,
-    /// A made-up text that no rule constrains, where the module parses it or takes it as a path.
+    /// That the module around a helper gives it a variable which lacks what it needs.
+    Helper,
+    /// A flag that has the module read a file of the user's, and another variable that the file disagrees with.
+    SampleFile,
+    /// A made-up text that no rule constrains, where the module parses it, takes it as a path, or trips on its letters.
     FreeText,
     /// An element or its name twice in a list that no rule constrains, or one key twice in a module with much else to show.
     Duplicate,
@@ -37,6 +41,8 @@ impl Oddity {
             Self::None => "none",
             Self::UnknownName => "unknown-name",
             Self::AsRoot => "as-root",
+            Self::Helper => "helper",
+            Self::SampleFile => "sample-file",
             Self::FreeText => "free-text",
             Self::Duplicate => "duplicate",
             Self::Edge => "edge-value",
@@ -103,7 +109,7 @@ impl Oddity {
     }
 }
 
-fn has_duplicate(elements: &[Value]) -> bool {
+pub fn has_duplicate(elements: &[Value]) -> bool {
     let mut seen = HashMap::default();
     elements.len() > 1 && elements.iter().any(|element| seen.insert(element, ()).is_some())
 }

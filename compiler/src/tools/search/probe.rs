@@ -139,12 +139,27 @@ pub fn futility(effort: Effort) -> Option<Diagnostic> {
     })
 }
 
+/// Calls an error odd if it takes a made-up word to be spelt just as it is.
+fn demote_coincidences(explorer: &mut Explorer<Faults>) {
+    let mut by_input = HashMap::default();
+    for position in 0..explorer.hits.len() {
+        let hit = &explorer.hits[position];
+        let (Fault::Raise(raise), Oddity::None, false) = (hit.key, hit.cost.oddity, explorer.is_cancelled()) else {
+            continue;
+        };
+        if by_input.entry(hit.input.clone()).or_insert_with_key(|input| explorer.coincidences(input)).contains(&raise) {
+            explorer.hits[position].cost.oddity = Oddity::FreeText;
+        }
+    }
+    explorer.sort_hits();
+}
+
 fn search(run: &Run, options: &Options, outcome: &mut Outcome) {
     let mut survey = Survey::new(run, None);
     if options.writes_tests {
         survey.space.add_stand_ins();
     }
-    let goal = Faults::new(run.program(), &survey, options.writes_tests);
+    let goal = Faults::new(run, &survey, options.writes_tests);
     let mut explorer = Explorer::new(run, &survey, goal, *options);
     explorer.explore();
     (outcome.effort, outcome.keeps_odd) = (explorer.effort, options.keeps_odd);
@@ -154,6 +169,7 @@ fn search(run: &Run, options: &Options, outcome: &mut Outcome) {
     explorer.shrink_all(MOST_SHRUNK, |hit| {
         options.keeps_odd || hit.cost.oddity <= Oddity::Duplicate || !matches!(hit.key, Fault::Raise(..))
     });
+    demote_coincidences(&mut explorer);
 
     let example = |input| Example::new(&survey.space, &explorer.base, input);
     let (mut places, mut null_variables) = (HashSet::default(), HashSet::default());

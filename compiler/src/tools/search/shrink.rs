@@ -193,7 +193,7 @@ impl<G: Goal> Explorer<'_, G> {
 }
 
 /// A value with one text in place of another, as an element or as the key of a map.
-fn renamed(value: &Value, from: &Value, to: &Value) -> Value {
+pub fn renamed(value: &Value, from: &Value, to: &Value) -> Value {
     if value.elements().is_none() {
         return if value == from { to } else { value }.clone();
     }

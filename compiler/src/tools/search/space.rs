@@ -162,7 +162,7 @@ impl<'a> Space<'a> {
             let (part, variable) = (&self[id], &self.variables[self[id].variable]);
             let is_text = matches!(part.kind, Kind::String) && !matches!(part.role, Role::Key);
             if is_text && part.samples.iter().all(Value::is_null) {
-                let attribute = |id| if let Role::Attribute(name) = &self[id].role { name.as_str() } else { None };
+                let attribute = |id| self.name(id);
                 let text =
                     Value::from(plausible::text(self.lineage(id).find_map(attribute).unwrap_or(&variable.name.text)));
                 let part = &mut self.parts[id.index()];
@@ -190,9 +190,12 @@ impl<'a> Space<'a> {
 
     /// The attribute of an object with this name.
     pub fn attribute(&self, id: PartId, name: &str) -> Option<PartId> {
-        let is_named =
-            |child: &PartId| matches!(&self[*child].role, Role::Attribute(own) if own.as_str() == Some(name));
-        self.children(id).into_iter().find(is_named)
+        self.children(id).into_iter().find(|&child| self.name(child) == Some(name))
+    }
+
+    /// The name of a part that is an attribute.
+    pub fn name(&self, id: PartId) -> Option<&str> {
+        if let Role::Attribute(name) = &self[id].role { name.as_str() } else { None }
     }
 
     pub fn children(&self, id: PartId) -> Vec<PartId> {

@@ -30,10 +30,7 @@ pub fn find(host: &dyn Host, module: &Module) -> Vec<Start> {
             _ if path.ends_with(".tftest.hcl") => runs,
             _ => continue,
         };
-        let contents = host.read(&path).ok().filter(|contents| contents.bytes().len() <= LARGEST_FILE);
-        let Some(text) = contents.as_ref().and_then(|contents| str::from_utf8(contents.bytes()).ok()) else { continue };
-        let mut ast = Ast::default();
-        let body = parse_body(&mut ast, FileId::default(), text).root;
+        let Some((ast, body)) = parse(host, &path) else { continue };
         starts.extend(read(&ast, &body, module).into_iter().filter(|start| !start.is_empty()));
         if starts.len() >= MOST_STARTS {
             break;
@@ -43,8 +40,16 @@ pub fn find(host: &dyn Host, module: &Module) -> Vec<Start> {
     starts
 }
 
+/// The tree of a file that is not too large.
+pub fn parse(host: &dyn Host, path: &str) -> Option<(Ast, Body)> {
+    let contents = host.read(path).ok().filter(|contents| contents.bytes().len() <= LARGEST_FILE)?;
+    let mut ast = Ast::default();
+    let body = parse_body(&mut ast, FileId::default(), str::from_utf8(contents.bytes()).ok()?).root;
+    Some((ast, body))
+}
+
 /// The folders or the files in a folder, sorted.
-fn paths_in(host: &dyn Host, folder: &str, wants_folders: bool) -> impl Iterator<Item = String> + use<> {
+pub fn paths_in(host: &dyn Host, folder: &str, wants_folders: bool) -> impl Iterator<Item = String> + use<> {
     let entries = host.list(folder).unwrap_or_default();
     let wanted = entries.iter().filter(|entry| entry.is_folder == wants_folders);
     let mut paths: Vec<String> =

@@ -10,6 +10,8 @@ use super::generator::Dice;
 use super::space::with_element;
 
 pub const WORDS: [&str; 12] = ["a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l"];
+/// As long as the [`WORDS`], but inside hardly any name.
+pub const RARE_WORD: &str = "q";
 
 /// A kind of text that a function parses, or that converts to another type.
 #[derive(Clone, Copy, PartialEq)]

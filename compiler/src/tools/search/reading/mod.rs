@@ -243,6 +243,7 @@ impl<'a> Reader<'a> {
             Expr::Attr(target, name) => self.reference(expression).unwrap_or_else(|| {
                 let target = self.flow(&part(target));
                 self.note_parser(name.span, target.pieces());
+                self.note_access(name.span, &target);
                 target.attribute(&name.text, space)
             }),
             Expr::Index(target, key) => {
@@ -330,10 +331,16 @@ impl<'a> Reader<'a> {
         let (names, key_flow) = (collection.key(self.space), self.flow(key));
         self.compare((&names, None), (&key_flow, Some(key)));
         self.note_lookup(span, &key_flow, &names);
+        self.note_access(span, collection);
         match key.node() {
             Expr::String(name) => collection.attribute(name, self.space),
             _ => collection.element(self.space),
         }
+    }
+
+    fn note_access(&mut self, span: Span, target: &Flow) {
+        let variable = target.only_part().filter(|&part| self.space[part].parent.is_none());
+        self.hazards.accesses.extend(variable.map(|part| (span, part)));
     }
 
     fn note_lookup(&mut self, span: Span, key: &Flow, names: &Flow) {
