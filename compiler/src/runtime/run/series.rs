@@ -1,6 +1,8 @@
 //! One run that is given new variables again and again. A node is evaluated again only if something that it reads has
 //! come out differently.
 
+use std::iter::successors;
+
 use hclvm_vm::diagnostic::Diagnostic;
 use hclvm_vm::id::Id;
 use hclvm_vm::value::Value;
@@ -10,8 +12,8 @@ use super::state::{Health, Instance, InstanceId, NodeState, Presence, State};
 use super::walk::{AfterFailure, Walk};
 use super::{Assignment, Query, Run, Site};
 use crate::address::Mode;
-use crate::config::{Call, Expression, Item, Variable};
-use crate::program::{Attributes, Edge, Node, NodeId, PathId, Program};
+use crate::config::{Argument, Call, Expression, Item, Variable};
+use crate::program::{Attributes, Edge, Input, Node, NodeId, PathId, Program};
 use crate::report::Condition;
 
 /// A [`Run`] whose root variables can be changed. It plans only, so what fails for every input in a block that no
@@ -27,6 +29,12 @@ struct Ledger {
     dependants: Vec<Vec<Dependant>>,
     /// By node.
     records: Vec<Record>,
+    /// By node, whether it may have to be evaluated or its soundness may have changed. Few are, so this is apart.
+    is_due: Vec<bool>,
+    /// By node, whether it had a diagnostic, or a condition that did not pass, when it was last evaluated.
+    has_findings: Vec<bool>,
+    /// How many nodes are sound.
+    sound: usize,
     /// The nodes of the data sources that are not in the root module.
     data_sources: Vec<NodeId>,
 }
@@ -74,7 +82,10 @@ impl Series {
             node.path != PathId::ROOT && matches!(node.item, Item::Resource(it) if resources[it].mode == Mode::Data)
         };
         let data_sources = graph.ids().filter(is_data_source).collect();
-        Self { ledger: Ledger { records: pending(run.program()), dependants, data_sources }, run }
+        let (records, is_due, has_findings, sound) = Default::default();
+        let mut ledger = Ledger { dependants, records, is_due, has_findings, sound, data_sources };
+        ledger.start(run.program());
+        Self { ledger, run }
     }
 
     /// Gives a root variable a value of its type.
@@ -86,9 +97,10 @@ impl Series {
         let program = &setting.program;
         let name = program.root().variables[index].name.text.clone();
         setting.inputs.variables.insert(name, Assignment { value, span: None, converted: true });
-        self.ledger.records[program.node_of(PathId::ROOT, Item::Variable(index)).index()].is_fresh = false;
+        self.ledger.outdate(program.node_of(PathId::ROOT, Item::Variable(index)));
         if state.instances.len() > MOST_INSTANCES || state.size > LARGEST_SIZE {
-            (*state, self.ledger.records) = (State::new(program), pending(program));
+            *state = State::new(program);
+            self.ledger.start(program);
         }
     }
 
@@ -99,6 +111,9 @@ impl Series {
         let mut walk = Walk { setting, context: &setting.context(), state, after_failure: AfterFailure::Skip };
         let mut changed = Vec::new();
         for &id in nodes {
+            if !ledger.is_due[id.index()] {
+                continue;
+            }
             let Record { is_fresh, obstacles, .. } = ledger.records[id.index()];
             let touched = if obstacles == 0 && !is_fresh { ledger.evaluate(&mut walk, id)? } else { Attributes::NONE };
             if touched != Attributes::NONE {
@@ -106,12 +121,20 @@ impl Series {
                 changed.push(id);
             }
             ledger.set_sound(id, obstacles == 0 && walk.state.nodes[id.index()].health == Health::Sound);
+            ledger.is_due[id.index()] = false;
         }
         Ok(changed)
     }
 
-    pub fn is_sound(&self, id: NodeId) -> bool {
-        self.ledger.records[id.index()].is_sound
+    /// How many nodes have failed or are skipped, once all are settled.
+    pub fn unsound(&self) -> usize {
+        self.ledger.records.len() - self.ledger.sound
+    }
+
+    /// What came of those among some nodes that have anything to report.
+    pub fn findings(&self, nodes: &[NodeId]) -> impl Iterator<Item = (NodeId, NodeOutcome<'_>)> {
+        let reporting = nodes.iter().filter(|id| self.ledger.has_findings[id.index()]);
+        reporting.filter_map(|&id| Some((id, self.outcome(id)?)))
     }
 
     /// What came of a node, unless it was skipped.
@@ -133,6 +156,18 @@ impl Series {
 }
 
 impl Ledger {
+    /// Starts afresh, with nothing evaluated.
+    fn start(&mut self, program: &Program) {
+        let pending = |id| Record { obstacles: program.graph.edges(id).len(), ..Record::default() };
+        self.records = program.graph.ids().map(pending).collect();
+        let count = self.records.len();
+        (self.is_due, self.has_findings, self.sound) = (vec![true; count], vec![false; count], 0);
+    }
+
+    fn outdate(&mut self, id: NodeId) {
+        (self.records[id.index()].is_fresh, self.is_due[id.index()]) = (false, true);
+    }
+
     /// Evaluates a node again, and tells what is different for its dependants. They never see a failure.
     fn evaluate(&mut self, walk: &mut Walk, id: NodeId) -> Result<Attributes, Diagnostic> {
         let (program, records) = (&walk.setting.program, &mut self.records);
@@ -141,7 +176,9 @@ impl Ledger {
         walk.require([id])?;
         let state = &mut *walk.state;
         records[id.index()].is_fresh = true;
-        let touched = match state.nodes[id.index()].health {
+        let NodeState { health, findings, .. } = &state.nodes[id.index()];
+        self.has_findings[id.index()] = !findings.conditions.is_empty() || !findings.diagnostics.is_empty();
+        let touched = match health {
             Health::Sound => records[id.index()].update(instances(program, state, id)),
             _ => Attributes::NONE,
         };
@@ -151,27 +188,44 @@ impl Ledger {
             |&child: &PathId| touched == Attributes::NONE && restore_children(state, path, call, child, children);
         let Some(child) = program.graph.child(path, call).filter(is_same) else { return Ok(Attributes::ALL) };
         state.size = size;
-        for variable in program.linked(child).variables.ids() {
-            records[program.node_of(child, Item::Variable(variable)).index()].is_fresh = false;
+        self.outdate_inside(program, path, call, child);
+        Ok(Attributes::NONE)
+    }
+
+    /// Marks what may differ inside a call that has been evaluated again, and has the instances that it had.
+    fn outdate_inside(&mut self, program: &Program, path: PathId, call: Id<Call>, child: PathId) {
+        let (calling, variables) = (program.linked(path), &program.linked(child).variables);
+        let reads_element = |argument: &&Argument| {
+            calling.folder.compiled.code(&argument.value).is_ok_and(|code| code.inputs.contains(&Input::Element))
+        };
+        let arguments = calling.calls[call].arguments.iter().filter(reads_element);
+        for variable in arguments.filter_map(|argument| variables.position(&argument.name.text)) {
+            self.outdate(program.node_of(child, Item::Variable(variable)));
         }
         // What `depends_on` names decides whether the data sources inside are read.
-        if !program.linked(path).calls[call].depends_on.is_empty() {
-            self.data_sources.iter().for_each(|it| records[it.index()].is_fresh = false);
+        if !calling.calls[call].depends_on.is_empty() {
+            let caller = |&path: &PathId| Some(program.graph.path(path).caller?.0);
+            let is_inside = |&id: &NodeId| successors(Some(program.graph.node(id).path), caller).any(|it| it == child);
+            for id in Vec::from_iter(self.data_sources.iter().copied().filter(is_inside)) {
+                self.outdate(id);
+            }
         }
-        Ok(Attributes::NONE)
     }
 
     fn outdate_dependants(&mut self, state: &State, id: NodeId, touched: Attributes) {
         for dependant in self.dependants[id.index()].iter().filter(|it| it.attributes.overlaps(touched)) {
             let record = &mut self.records[dependant.node.index()];
             let was_sound = state.nodes[dependant.node.index()].health == Health::Sound;
-            record.is_fresh &= dependant.reads_in_instances && was_sound && record.is_empty();
+            record.is_fresh = record.is_fresh && dependant.reads_in_instances && was_sound && record.is_empty();
+            self.is_due[dependant.node.index()] |= !record.is_fresh;
         }
     }
 
     fn set_sound(&mut self, id: NodeId, is_sound: bool) {
         if std::mem::replace(&mut self.records[id.index()].is_sound, is_sound) != is_sound {
+            self.sound = if is_sound { self.sound + 1 } else { self.sound - 1 };
             for dependant in &self.dependants[id.index()] {
+                self.is_due[dependant.node.index()] = true;
                 let obstacles = &mut self.records[dependant.node.index()].obstacles;
                 *obstacles = if is_sound { *obstacles - 1 } else { *obstacles + 1 };
             }
@@ -207,11 +261,6 @@ impl Dependant {
             && program.module_of(node).repetition(node.item).expression().zip(edge.span).is_some_and(is_outside);
         Self { node: id, attributes: edge.attributes, reads_in_instances }
     }
-}
-
-/// The records of a run in which nothing has been evaluated.
-fn pending(program: &Program) -> Vec<Record> {
-    program.graph.ids().map(|id| Record { obstacles: program.graph.edges(id).len(), ..Record::default() }).collect()
 }
 
 /// Each instance of a node's module, with the node's value there.

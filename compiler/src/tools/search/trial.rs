@@ -156,7 +156,7 @@ impl Trial {
         standing.is_complete = true;
         standing.is_admitted = !is_refused && !self.is_deliberate(&standing);
         standing.distance.0 += usize::from(!is_refused && !standing.is_admitted);
-        standing.distance.1 = self.nodes.iter().filter(|&&id| !self.series.is_sound(id)).count();
+        standing.distance.1 = self.series.unsound();
         if standing.is_admitted {
             changed.into_iter().for_each(|id| standing.is_novel |= self.note_shapes(id));
         }
@@ -168,7 +168,7 @@ impl Trial {
     }
 
     fn gather(&self, nodes: &[NodeId], standing: &mut Standing) {
-        for (node, outcome) in nodes.iter().filter_map(|&id| Some((id, self.series.outcome(id)?))) {
+        for (node, outcome) in self.series.findings(nodes) {
             let (first_failure, first_raise) = (standing.failed.len(), standing.raised.len());
             for condition in outcome.conditions {
                 standing.has_open_assertion |= condition.advisory && condition.waits_for_apply;
