@@ -25,18 +25,24 @@ impl<G: Goal> Explorer<'_, G> {
         gone
     }
 
-    /// The plain words that an input has, and only in places where nobody wrote them.
+    /// The plain words that an input has, and only in places where nobody wrote them. One that another made-up text
+    /// is built from is left out, since the two may clash however it is spelt: `"a"` and `"a-a"` do.
     fn made_up_words(&self, input: &Input) -> Vec<Value> {
         let (space, clues) = (&self.survey.space, &self.survey.clues);
-        let (mut made_up, mut written) = (Vec::new(), Vec::new());
+        let (mut made_up, mut kept) = (Vec::new(), Vec::new());
         for (value, &root) in input.iter().zip(&space.roots) {
             space.visit(root, value, &mut |part, value| {
-                if value.as_str().is_some_and(|text| WORDS.contains(&text)) {
-                    let is_made_up = space.is_made_up(part, value) && !clues.names(part, value);
-                    if is_made_up { &mut made_up } else { &mut written }.push(value.clone());
+                let Some(text) = value.as_str() else { return };
+                match (WORDS.contains(&text), space.is_made_up(part, value) && !clues.names(part, value)) {
+                    (true, true) => made_up.push(value.clone()),
+                    (true, false) => kept.push(value.clone()),
+                    (false, true) => {
+                        kept.extend(WORDS.into_iter().filter(|&word| text.contains(word)).map(Value::from))
+                    }
+                    (false, false) => {}
                 }
             });
         }
-        WORDS.into_iter().map(Value::from).filter(|word| made_up.contains(word) && !written.contains(word)).collect()
+        WORDS.into_iter().map(Value::from).filter(|word| made_up.contains(word) && !kept.contains(word)).collect()
     }
 }
