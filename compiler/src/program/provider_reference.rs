@@ -12,8 +12,6 @@ impl Program {
         let mut errors = Vec::new();
         for path in self.graph.paths() {
             let module = &self.modules[path.module];
-            let is_expected =
-                |address: &str| module.providers.iter().flat_map(|required| &required.aliases).any(|it| it == address);
             let is_present = |address: &str| {
                 let is_passed = |(caller, call): (_, Id<Call>)| {
                     self.linked(caller).calls[call].providers.outside(address).is_some()
@@ -22,7 +20,7 @@ impl Program {
                     || module.is_incomplete
                     || module.provider_blocks.position(address).is_some()
                     || path.caller.is_some_and(is_passed)
-                    || (path.caller.is_some() && is_expected(address))
+                    || module.providers.iter().flat_map(|required| &required.aliases).any(|alias| alias == address)
             };
             let of_resources = module.resources.iter().filter_map(|resource| resource.provider.as_ref());
             let of_resources = of_resources.filter_map(|written| Some((provider_address(written)?, written.span())));
@@ -31,11 +29,7 @@ impl Program {
             for (address, span) in of_resources.chain(of_calls).filter(|(address, _)| !is_present(address)) {
                 let detail = format!("This module has no provider block for {address}, and is given none.");
                 let error = Diagnostic::error(Code::MissingProviderConfiguration, detail).at(span);
-                let error = if is_expected(&address) {
-                    error.hint("Its caller is to give it. `--reusable` checks the module for any caller.".to_owned())
-                } else {
-                    error.suggest(&address, module.provider_blocks.names())
-                };
+                let error = error.suggest(&address, module.provider_blocks.names());
                 if !errors.contains(&error) {
                     errors.push(error);
                 }
