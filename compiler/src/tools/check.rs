@@ -19,6 +19,14 @@ impl Run {
         report
     }
 
+    /// [`Run::check`], but an error in the program or the inputs stops only what depends on it.
+    pub(super) fn check_despite_errors(&mut self) -> Report {
+        renew_suggestions();
+        let mut report = self.evaluate_despite_errors();
+        self.explain_report(&mut report);
+        report
+    }
+
     /// Adds the explanations and the hints to a report of this run.
     pub(super) fn explain_report(&mut self, report: &mut Report) {
         self.annotate(report.conditions.iter_mut());

@@ -24,12 +24,14 @@ impl Run {
         self.find_instance(within, address).break_value().unwrap_or(Some(true))
     }
 
-    /// Whether a resource that has been evaluated is certain to have an instance.
+    /// Whether a resource that has been evaluated has an instance, even one that failed.
     pub(crate) fn has_any_instance(&self, node: &Node) -> bool {
-        let ordinal = self.program().module_of(node).ordinal(node.item);
+        let declaring = self.program().module_of(node);
+        let (ordinal, repetition) = (declaring.ordinal(node.item), declaring.repetition(node.item));
         let modules = self.state.by_path[node.path.index()].iter().map(|&id| self.state.instance(id));
-        modules.filter_map(|module| module.values[ordinal].as_ref()).any(|Evaluated { value, .. }| {
-            value.is_open_record() || value.unmarked().elements().is_some_and(|parts| !parts.is_empty())
+        modules.filter_map(|module| module.values[ordinal].as_ref()).any(|Evaluated { value, .. }| match repetition {
+            Repetition::Single => !value.is_null(),
+            _ => value.unmarked().elements().is_some_and(|instances| !instances.is_empty()),
         })
     }
 

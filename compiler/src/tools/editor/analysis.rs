@@ -35,8 +35,7 @@ impl Editor {
         let mut session = Session::fixed(program, inputs, host, self.options.cancelled.clone());
 
         let run = session.run_mut();
-        let mut report = run.evaluate_despite_errors();
-        run.explain_report(&mut report);
+        let mut report = run.check_despite_errors();
         let settings = &self.configured(&view.root).settings;
         let is_echo = |span| self.files.is_mended_at(run.sources(), span);
         report.diagnostics.retain(|it| !settings.disables(it) && !it.span.is_some_and(is_echo));

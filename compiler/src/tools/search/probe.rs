@@ -183,10 +183,8 @@ fn search(run: &Run, options: &Options, outcome: &mut Outcome) {
         if oddity == Oddity::None || options.keeps_odd {
             let example = example(&hit.input);
             let errors = replays.entry(&hit.input).or_insert_with(|| {
-                // What is wrong with it only as a root, such as a provider that a caller is to give, hides nothing.
-                let mut replay = example.run(run);
-                let mut report = replay.evaluate_despite_errors();
-                replay.explain_report(&mut report);
+                // What is wrong with it only as a root, such as an undeclared provider alias, hides nothing.
+                let report = example.run(run).check_despite_errors();
                 // The explanation may point into a file that a function has read.
                 outcome.sources.share_data(&report.sources);
                 // Of the errors at one place, the first stays.

@@ -181,10 +181,10 @@ fn without_last_empty_choice(text: &str) -> Option<String> {
 
 /// Engines lose some of the choices around inner braces: Terraform always, and OpenTofu beside an empty one.
 fn refuse_inner_braces(pattern: &str, is_wider: bool) -> Result<(), CallError> {
-    let has_empty_choice = ["{,", ",,", ",}"].iter().any(|empty| pattern.contains(empty));
     let mut rest = pattern;
     while let Ok(Some(marks)) = first_braces(rest) {
         let (inside, after) = rest[marks[0] + 1..].split_at(marks[marks.len() - 1] - marks[0]);
+        let has_empty_choice = inside.starts_with(',') || ["{,", ",,", ",}"].iter().any(|it| inside.contains(it));
         // To Terraform, braces around a slash are an error.
         let loses_choices = if is_wider { has_empty_choice } else { !inside.contains('/') };
         if loses_choices && matches!(first_braces(inside), Ok(Some(_))) {
