@@ -177,18 +177,13 @@ impl Checker<'_> {
 
     /// Finds each default that has a value only because `&&` or `||` drops an error.
     fn guarded_defaults(&mut self, name: &str, value: &Expression) {
-        let ast = &value.ast;
-        let of_optional = |id| match &ast[id] {
-            Expr::Call(call) if call.name.text == "optional" => call.args.get(1).copied(),
-            _ => None,
-        };
         let defaults = match name {
             "default" => vec![value.id],
-            "type" => ast.descendants(value.id).filter_map(of_optional).collect(),
+            "type" => value.optional_defaults().collect(),
             _ => return,
         };
         for id in defaults {
-            if let Some(error) = constant_for(ast, id, self.engine).err().and_then(|it| it.into_iter().next())
+            if let Some(error) = constant_for(&value.ast, id, self.engine).err().and_then(|it| it.into_iter().next())
                 && value.part(id).constant().is_ok()
             {
                 // Its own words might quote a secret.

@@ -55,6 +55,14 @@ impl Expression {
         builtins.any(|builtin| builtin.effect == Effect::Files)
     }
 
+    /// For a type, the second argument of each `optional()` in it.
+    pub(super) fn optional_defaults(&self) -> impl Iterator<Item = ExprId> {
+        self.ast.descendants(self.id).filter_map(|id| match &self.ast[id] {
+            Expr::Call(call) if call.name.text == "optional" => call.args.get(1).copied(),
+            _ => None,
+        })
+    }
+
     /// Whether it is nothing but names and dots, as `module.db.password` is.
     pub(crate) fn is_dotted_name(&self) -> bool {
         let mut node = self.node();

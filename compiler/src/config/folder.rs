@@ -9,11 +9,7 @@ use hclvm_vm::source::{Source, Span};
 
 use super::file::{File, ParsedFile};
 use super::provisioner::check_provisioners;
-use super::{
-    Argument, Body, Expression, FileKind, FileName, Loader, Module, Selection, check_dialect, loader, overrides,
-    secrets,
-};
-use crate::syntax::ast::Expr;
+use super::{Argument, Body, FileKind, FileName, Loader, Module, Selection, check_dialect, loader, overrides, secrets};
 use crate::workers;
 
 /// The configuration files of one folder, read and not yet parsed.
@@ -146,20 +142,11 @@ fn possible_secrets<'a>(bodies: impl Iterator<Item = &'a Body>) -> Vec<(ArcStr, 
         for Argument { name: argument, value } in &block.body.arguments {
             let spans = match argument.text.as_str() {
                 "description" | "sensitive" | "ephemeral" | "nullable" | "const" | "deprecated" => Vec::new(),
-                "type" => optional_defaults(value),
+                "type" => value.optional_defaults().map(|default| value.ast.span(default)).collect(),
                 _ => vec![value.span()],
             };
             found.extend(spans.into_iter().map(|span| (name.text.clone(), span)));
         }
     }
     found
-}
-
-/// The second argument of each `optional()` in a type.
-fn optional_defaults(ty: &Expression) -> Vec<Span> {
-    let default = |id| match &ty.ast[id] {
-        Expr::Call(call) if call.name.text == "optional" => call.args.get(1).map(|&default| ty.ast.span(default)),
-        _ => None,
-    };
-    ty.ast.descendants(ty.id).filter_map(default).collect()
 }

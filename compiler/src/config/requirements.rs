@@ -52,6 +52,11 @@ fn constant_text(expression: &Expression) -> Option<String> {
 }
 
 impl Module {
+    /// Whether its `required_providers` has this name, as a call of a provider's function needs.
+    pub(crate) fn requires_provider(&self, name: &str) -> bool {
+        self.providers.iter().any(|required| required.name == name)
+    }
+
     /// The source of the provider that has this name here.
     pub(crate) fn provider_source(&self, name: &str) -> String {
         let required = self.providers.iter().find(|required| required.name == name);

@@ -91,7 +91,6 @@ impl Graph {
             graph.nodes.truncate(modules[0].item_count());
         }
         let mut edges = Vec::new();
-        graph.edges.reserve(3 * graph.nodes.len());
         for index in 0..graph.nodes.len() {
             graph.find_edges(&graph.nodes[index], modules, &mut edges);
             edges.sort_by_key(|edge| edge.to);

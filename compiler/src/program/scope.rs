@@ -342,8 +342,7 @@ impl Scope for ModuleScope<'_> {
     }
 
     fn function(&mut self, call: &ast::Call) -> Option<Provided> {
-        let provider = call.provider()?;
-        self.module.providers.iter().find(|declared| declared.name == provider)?;
+        let provider = call.provider().filter(|provider| self.module.requires_provider(provider))?;
         let (provider, function) = (ArcStr::from(provider), ArcStr::from(call.name.text.rsplit("::").next()?));
         provided(call, |unknown| {
             let span = call.name.span;

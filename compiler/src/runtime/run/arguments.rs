@@ -41,8 +41,7 @@ pub(super) struct InModule<'s, 'a> {
 
 impl BodyScope for InModule<'_, '_> {
     fn evaluate(&mut self, written: &Expression, _: &[ArcStr], bound: &[Evaluated]) -> Option<Evaluated> {
-        let reader = &self.evaluator.reader;
-        let compiled = &reader.program.linked(reader.state.instance(self.site.instance).path).folder.compiled;
+        let compiled = &self.evaluator.reader.module(self.site.instance).folder.compiled;
         if !self.reads_files && written.reads_files() && compiled.code(written).is_ok() {
             return Some(unread_file());
         }

@@ -148,7 +148,7 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn evaluate_with(&mut self, expression: &Expression, site: &Site, bound: &[Evaluated]) -> Option<Evaluated> {
-        let module = self.reader.program.linked(self.reader.state.instance(site.instance).path);
+        let module = self.reader.module(site.instance);
         let result = match module.folder.compiled.code(expression) {
             Ok(code) => self.reader.run(code, site, bound),
             Err(errors) => Err(Failure::Errors(errors.to_vec())),

@@ -33,8 +33,7 @@ impl Reader<'_> {
         let (module, schemas) = (self.module(id), &self.program.schemas);
         let provides = |provider: &str, function: &str| {
             let lacks = |it: &Candidate| it.lacks_function(function);
-            module.providers.iter().any(|declared| declared.name == provider)
-                && !schemas.of_provider(module, provider).is_some_and(lacks)
+            module.requires_provider(provider) && !schemas.of_provider(module, provider).is_some_and(lacks)
         };
         work(&self.context.providing(&provides))
     }

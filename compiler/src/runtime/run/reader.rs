@@ -20,7 +20,7 @@ use super::expansion::Expansion;
 use super::state::{Evaluated, InstanceId, State, Trust};
 use super::{History, Setting, Site};
 use crate::config::{Call, Item, Module, Output, Repetition, Resource};
-use crate::program::{CompiledExpression, Input, PathId, Program, ProviderResult};
+use crate::program::{CompiledExpression, Input, Linked, PathId, Program, ProviderResult};
 use crate::runtime::inputs::Inputs;
 use crate::runtime::providers::{Conversion, Doubt};
 
@@ -62,7 +62,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub fn module(&self, instance: InstanceId) -> &'a Module {
+    pub fn module(&self, instance: InstanceId) -> &'a Linked {
         self.program.linked(self.state.instance(instance).path)
     }
 
@@ -156,9 +156,7 @@ impl<'a> Reader<'a> {
             Input::Bound(position) => given(bound.get(*position)),
             Input::Workspace => exact(self.workspace()),
             Input::Applying => exact(Value::bool(self.semantics().phase == Phase::Apply).marked(Marks::EPHEMERAL)),
-            Input::ModulePath => {
-                exact(self.program.linked(self.state.instance(site.instance).path).module_path.clone())
-            }
+            Input::ModulePath => exact(self.module(site.instance).module_path.clone()),
             Input::RootPath => exact(self.program.linked(PathId::ROOT).module_path.clone()),
             Input::WorkingFolder => exact(self.program.working_folder.as_str().into()),
             Input::Result(result) => {

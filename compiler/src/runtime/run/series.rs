@@ -195,11 +195,11 @@ impl Ledger {
     /// Marks what may differ inside a call that has been evaluated again, and has the instances that it had.
     fn outdate_inside(&mut self, program: &Program, path: PathId, call: Id<Call>, child: PathId) {
         let (calling, variables) = (program.linked(path), &program.linked(child).variables);
-        let reads_element = |argument: &&Argument| {
-            calling.folder.compiled.code(&argument.value).is_ok_and(|code| code.inputs.contains(&Input::Element))
+        let reads_element = |argument: Id<Argument>| {
+            let code = calling.folder.compiled.code(&calling.calls[call].arguments[argument].value);
+            code.is_ok_and(|code| code.inputs.contains(&Input::Element))
         };
-        let arguments = calling.calls[call].arguments.iter().filter(reads_element);
-        for variable in arguments.filter_map(|argument| variables.position(&argument.name.text)) {
+        for variable in variables.ids().filter(|&it| calling.argument(call, it).is_some_and(reads_element)) {
             self.outdate(program.node_of(child, Item::Variable(variable)));
         }
         // What `depends_on` names decides whether the data sources inside are read.

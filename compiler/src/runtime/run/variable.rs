@@ -127,7 +127,7 @@ impl Evaluator<'_> {
             return (self.convert(variable, Evaluated::exact(given.value.clone()), given.span, site), given.span);
         }
         let Some(Item::Call(call)) = caller.item else { unreachable!("a module instance is made by a call") };
-        let calling = self.reader.program.linked(self.reader.state.instance(caller.instance).path);
+        let calling = self.reader.module(caller.instance);
         let Some(position) = calling.argument(call, index) else { return default(variable) };
         let argument = &calling.calls[call].arguments[position];
         let span = argument.value.span();

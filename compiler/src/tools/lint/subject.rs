@@ -84,11 +84,13 @@ impl<'a> Subject<'a> {
 
     /// The omissions in the [`provenance`](Self::provenance) of all of `id`. Each dotted name is searched for once.
     pub fn omissions(&self, id: ExprId) -> Omissions {
-        let search = || self.provenance(id, &[]).omissions;
-        match self.in_scope(id, |scope| scope.meaning(id)) {
-            Some(meaning) => self.tracing.omissions.borrow_mut().entry(meaning).or_insert_with(search).clone(),
-            None => search(),
-        }
+        self.in_scope(id, |scope| {
+            let search = || provenance::of(self.tracing.module, scope, id, &[]).omissions;
+            match scope.meaning(id) {
+                Some(meaning) => self.tracing.omissions.borrow_mut().entry(meaning).or_insert_with(search).clone(),
+                None => search(),
+            }
+        })
     }
 
     fn in_scope<T>(&self, id: ExprId, read: impl FnOnce(Scope<'_, 'a>) -> T) -> T {

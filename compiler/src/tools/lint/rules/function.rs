@@ -36,7 +36,7 @@ fn finding(subject: &Subject, call: &Call) -> Option<Finding> {
         }
         // A test file has providers of its own.
         Some(_) if subject.place.is_test => return None,
-        Some(provider) if subject.tracing.module.providers.iter().any(|it| it.name == provider) => return None,
+        Some(provider) if subject.tracing.module.requires_provider(provider) => return None,
         Some(provider) => (
             format!("This module does not require the provider {provider:?}."),
             Some("Add it to required_providers.".to_owned()),
